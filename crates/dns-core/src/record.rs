@@ -1,0 +1,51 @@
+//! A resource record, wherever it is held.
+
+use wireloom_protocols::dns_record::{Data, DnsRecord};
+use wireloom_wire::Error;
+
+use crate::{DnsClass, DnsType, Name};
+
+/// A record of a zone or of a message. It displays as a line of a zone file.
+#[derive(Clone, Copy, Debug)]
+pub struct Record<'a> {
+    name: Name<'a>,
+    /// A zone holds its records with the root as their owner, and each name once.
+    pub(crate) body: DnsRecord<'a>,
+}
+
+impl<'a> Record<'a> {
+    pub(crate) fn new(name: Name<'a>, body: DnsRecord<'a>) -> Self {
+        Self { name, body }
+    }
+
+    /// The owner.
+    pub fn name(&self) -> Name<'a> {
+        self.name
+    }
+
+    /// The type.
+    pub fn r#type(&self) -> DnsType {
+        self.body.r#type()
+    }
+
+    /// The class.
+    pub fn class(&self) -> DnsClass {
+        self.body.class()
+    }
+
+    /// The seconds for which it may be cached.
+    pub fn ttl(&self) -> u32 {
+        self.body.ttl()
+    }
+
+    /// The fields of its type. Only those of a record from a message can be invalid.
+    pub fn data(&self) -> Result<Data<'a>, Error> {
+        self.body.data()
+    }
+}
+
+impl<'a> From<DnsRecord<'a>> for Record<'a> {
+    fn from(view: DnsRecord<'a>) -> Self {
+        Self::new(view.name(), view)
+    }
+}
