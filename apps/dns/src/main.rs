@@ -1,3 +1,39 @@
 //! The `wireloom-dns` program: an authoritative name server, a zone checker and a DNS client.
 
-fn main() {}
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use wireloom_cli::{Completions, When};
+
+const EXAMPLES: &str = "\
+Examples:
+  wireloom-dns check example.com.zone
+  wireloom-dns serve --listen 127.0.0.1:5300 example.com.zone
+  wireloom-dns query @127.0.0.1 -p 5300 www.example.com AAAA";
+
+/// Serves DNS zones, checks zone files and asks name servers
+#[derive(Debug, Parser)]
+#[command(name = "wireloom-dns", version, after_help = EXAMPLES)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
+    color: When,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    #[command(after_help = "Example:\n  source <(wireloom-dns completions bash)")]
+    Completions(Completions),
+}
+
+fn main() -> ExitCode {
+    let Program { command, color } = Program::parse();
+
+    let outcome = match command {
+        Command::Completions(completions) => completions.run(Program::command()),
+    };
+    wireloom_cli::finish(outcome, color)
+}

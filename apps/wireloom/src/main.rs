@@ -3,7 +3,6 @@
 #![forbid(unsafe_code)]
 
 mod check;
-mod completions;
 mod decode;
 mod diagram;
 mod encode;
@@ -18,7 +17,7 @@ mod specs;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use wireloom_cli::When;
+use wireloom_cli::{Completions, When};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,7 +48,8 @@ enum Command {
     Diagram(diagram::Arguments),
     Protocols(protocols::Arguments),
     Lsp(lsp::Arguments),
-    Completions(completions::Arguments),
+    #[command(after_help = "Example:\n  source <(wireloom completions bash)")]
+    Completions(Completions),
 }
 
 fn main() -> ExitCode {
@@ -65,7 +65,7 @@ fn main() -> ExitCode {
         Command::Diagram(arguments) => diagram::run(&arguments, color),
         Command::Protocols(arguments) => protocols::run(&arguments, color),
         Command::Lsp(arguments) => lsp::run(&arguments),
-        Command::Completions(arguments) => completions::run(&arguments, Program::command()),
+        Command::Completions(completions) => completions.run(Program::command()),
     };
     wireloom_cli::finish(outcome, color)
 }
