@@ -89,15 +89,28 @@ variant dns_type: uint16 {
     | 16 -> TXT
     | 17 -> RP
     | 18 -> AFSDB
+    | 19 -> X25
+    | 20 -> ISDN
+    | 21 -> RT
+    | 22 -> NSAP
+    | 23 -> NSAP_PTR
     | 24 -> SIG
     | 25 -> KEY
+    | 26 -> PX
+    | 27 -> GPOS
     | 28 -> AAAA
     | 29 -> LOC
+    | 30 -> NXT
+    | 31 -> EID
+    | 32 -> NIMLOC
     | 33 -> SRV
+    | 34 -> ATMA
     | 35 -> NAPTR
     | 36 -> KX
     | 37 -> CERT
+    | 38 -> A6
     | 39 -> DNAME
+    | 40 -> SINK
     | 41 -> OPT
     | 42 -> APL
     | 43 -> DS
@@ -112,6 +125,9 @@ variant dns_type: uint16 {
     | 52 -> TLSA
     | 53 -> SMIMEA
     | 55 -> HIP
+    | 56 -> NINFO
+    | 57 -> RKEY
+    | 58 -> TALINK
     | 59 -> CDS
     | 60 -> CDNSKEY
     | 61 -> OPENPGPKEY
@@ -119,7 +135,18 @@ variant dns_type: uint16 {
     | 63 -> ZONEMD
     | 64 -> SVCB
     | 65 -> HTTPS
+    | 66 -> DSYNC
+    | 67 -> HHIT
+    | 68 -> BRID
     | 99 -> SPF
+    | 100 -> UINFO
+    | 101 -> UID
+    | 102 -> GID
+    | 103 -> UNSPEC
+    | 104 -> NID
+    | 105 -> L32
+    | 106 -> L64
+    | 107 -> LP
     | 108 -> EUI48
     | 109 -> EUI64
     | 249 -> TKEY
@@ -131,4 +158,11 @@ variant dns_type: uint16 {
     | 255 -> ANY
     | 256 -> URI
     | 257 -> CAA
+    | 258 -> AVC
+    | 259 -> DOA
+    | 260 -> AMTRELAY
+    | 261 -> RESINFO
+    | 262 -> WALLET
+    | 32768 -> TA
+    | 32769 -> DLV
 }

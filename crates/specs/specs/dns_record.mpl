@@ -198,7 +198,160 @@ packet dns_record {
         flags: byte default(0);
         tag: string8;
         value: byte[remaining()];
-    /// RFC 3597.
+    /// RFC 1035, section 3.4.2.
+    | WKS when (length >= 5) ->
+        address: ipv4_address;
+        protocol: byte;
+        /// A bit for each port, most significant first.
+        ports: byte[remaining()];
+    /// Strings as in TXT. X25 has one and ISDN one or two (RFC 1183), and GPOS three (RFC 1712).
+    | X25, ISDN, GPOS, NINFO, AVC, RESINFO, WALLET:"Strings" ->
+        strings: array size(remaining()) { text: string8; };
+    /// RFC 1183, section 3.3; RFC 2230, section 3.1; RFC 6742, section 2.4.
+    | RT, KX, LP:"Intermediary" when (length >= 3) ->
+        preference: uint16;
+        host: dns_label;
+    /// One value whose structure is no concern of the DNS.
+    | NSAP, EID, NIMLOC, DHCID, OPENPGPKEY, HHIT, BRID:"Opaque" ->
+        rdata: byte[remaining()];
+    /// RFC 1348.
+    | NSAP_PTR ->
+        target: dns_label;
+    /// RFC 2535, section 4.1; RFC 2931. The fields are those of RRSIG.
+    | SIG when (length >= 19) ->
+        type_covered: uint16 variant dns_type;
+        algorithm: byte variant dnssec_algorithm;
+        labels: byte;
+        original_ttl: uint32;
+        expiration: uint32;
+        inception: uint32;
+        key_tag: uint16;
+        signer: dns_label;
+        signature: byte[remaining()];
+    /// RFC 2535, section 3.1. The fields are those of DNSKEY.
+    | KEY, RKEY:"Key" when (length >= 4) ->
+        flags: uint16;
+        protocol: byte default(3);
+        algorithm: byte variant dnssec_algorithm;
+        public_key: byte[remaining()];
+    /// RFC 2163, section 4.
+    | PX when (length >= 4) ->
+        preference: uint16;
+        map822: dns_label;
+        mapx400: dns_label;
+    /// RFC 2535, section 5.2.
+    | NXT ->
+        next_name: dns_label;
+        /// A bit for each type up to 127, most significant first.
+        bitmap: byte[remaining()];
+    /// An ATM address. Format 0 is bytes, and format 1 the digits of an E.164 number.
+    | ATMA ->
+        format: byte;
+        atm_address: byte[remaining()];
+    /// RFC 4398, section 2.
+    | CERT when (length >= 5) ->
+        certificate_type: uint16;
+        key_tag: uint16;
+        algorithm: byte variant dnssec_algorithm;
+        certificate: byte[remaining()];
+    /// RFC 2874, section 3.1.1.
+    | A6 when (peek(byte) <= 128) ->
+        prefix_length: byte max(128);
+        suffix: byte[(128 - prefix_length + 7) / 8];
+        if (prefix_length != 0) { prefix_name: dns_label; }
+    /// The "kitchen sink" of draft-eastlake-kitchen-sink.
+    | SINK when (length >= 3) ->
+        meaning: byte;
+        coding: byte;
+        subcoding: byte;
+        content: byte[remaining()];
+    /// RFC 3123, section 4.
+    | APL ->
+        prefixes: array size(remaining()) { prefix: packet dns_address_prefix(); };
+    /// RFC 4025, section 2.1.
+    | IPSECKEY when (length >= 3 && peek(uint16) % 256 <= 3) ->
+        precedence: byte;
+        gateway_type: byte;
+        algorithm: byte;
+        gateway: classify (gateway_type) {
+        | 0:"NoGateway" -> ();
+        | 1:"Ipv4Gateway" -> address: ipv4_address;
+        | 2:"Ipv6Gateway" -> address: ipv6_address;
+        | 3:"NamedGateway" -> host: dns_label;
+        }
+        public_key: byte[remaining()];
+    /// RFC 8162, section 2. The fields are those of TLSA.
+    | SMIMEA when (length >= 3) ->
+        usage: byte;
+        selector: byte;
+        matching_type: byte;
+        association: byte[remaining()];
+    /// RFC 8005, section 5.
+    | HIP when (length >= 4) ->
+        tag_length: byte;
+        algorithm: byte;
+        key_length: uint16;
+        host_identity_tag: byte[tag_length];
+        public_key: byte[key_length];
+        servers: array size(remaining()) { server: dns_label; };
+    /// A link in a list of trust anchors.
+    | TALINK ->
+        previous_name: dns_label;
+        next_name: dns_label;
+    /// RFC 7477, section 2.1.1.
+    | CSYNC when (length >= 6) ->
+        serial: uint32;
+        flags: uint16;
+        types: array size(remaining()) { block: packet dns_type_bitmap(); };
+    /// RFC 8976, section 2.2.
+    | ZONEMD when (length >= 6) ->
+        serial: uint32;
+        scheme: byte;
+        hash_algorithm: byte;
+        digest: byte[remaining()];
+    /// RFC 9859.
+    | DSYNC when (length >= 6) ->
+        notified_type: uint16 variant dns_type;
+        scheme: byte;
+        port: uint16;
+        target: dns_label;
+    /// RFC 6742, sections 2.1 and 2.3.
+    | NID, L64:"Ilnp" when (length == 10) ->
+        preference: uint16;
+        /// A node identifier or a locator.
+        identifier: uint64;
+    /// RFC 6742, section 2.2.
+    | L32 when (length == 6) ->
+        preference: uint16;
+        locator: ipv4_address;
+    /// RFC 7043, sections 3.1 and 4.1.
+    | EUI48, EUI64:"Eui" when (length == (type == EUI48 ? 6 : 8)) ->
+        eui: byte[remaining()];
+    /// A digital object of draft-durand-doa-over-dns.
+    | DOA when (length >= 10) ->
+        enterprise: uint32;
+        object_type: uint32;
+        location: byte;
+        media_type: string8;
+        content: byte[remaining()];
+    /// RFC 8777, section 4.2.
+    | AMTRELAY when (length >= 2 && peek(uint16) % 128 <= 3) ->
+        precedence: byte;
+        discovery_optional: bit[1];
+        relay_type: bit[7];
+        relay: classify (relay_type) {
+        | 0:"NoRelay" -> ();
+        | 1:"Ipv4Relay" -> address: ipv4_address;
+        | 2:"Ipv6Relay" -> address: ipv6_address;
+        | 3:"NamedRelay" -> host: dns_label;
+        }
+    /// RFC 4431, section 2. The fields are those of DS.
+    | TA, DLV:"TrustAnchor" when (length >= 4) ->
+        key_tag: uint16;
+        algorithm: byte variant dnssec_algorithm;
+        digest_type: byte variant dnssec_digest;
+        digest: byte[remaining()];
+    /// RFC 3597. Also NULL, UINFO, UID, GID and UNSPEC, which have no fields.
     | _ ->
         rdata: byte[remaining()];
     }

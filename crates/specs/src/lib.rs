@@ -57,6 +57,7 @@ pub static ALL: &[Spec] = &[
     spec!("transport", "tcp.mpl"),
     spec!("dns", "dns.mpl"),
     spec!("dns", "dns_record.mpl"),
+    spec!("dns", "dns_data.mpl"),
     spec!("dns", "dns_option.mpl"),
     spec!("dns", "dns_service.mpl"),
     spec!("dns", "dnssec.mpl"),
