@@ -31,9 +31,6 @@ const POINTER: u8 = 0xc0;
 /// The start of a name that is held as text. No slice is long enough to have this index.
 const TEXT: usize = usize::MAX;
 
-/// Room for an uncompressed name, and for reading a whole word at any of its bytes.
-type Flat = [u8; MAX_NAME + 9];
-
 /// A valid DNS name, borrowed from a message or from text.
 ///
 /// Names are equal, and hash alike, whatever their ASCII case and wherever they came from.
@@ -54,15 +51,17 @@ pub struct Name<'a> {
     /// Where the name starts in the message, or [`TEXT`].
     start: usize,
     wire_len: u8,
+    /// It stands in `source` as it would without compression.
+    flat: bool,
 }
 
 impl<'a> Name<'a> {
     /// The name with no labels.
-    pub const ROOT: Self = Name::new(&[0], 0, 1);
+    pub const ROOT: Self = Name::new(&[0], 0, 1, true);
 
     #[inline(always)]
-    const fn new(source: &'a [u8], start: usize, wire_len: usize) -> Self {
-        Self { source, start, wire_len: wire_len as u8 }
+    const fn new(source: &'a [u8], start: usize, wire_len: usize, flat: bool) -> Self {
+        Self { source, start, wire_len: wire_len as u8, flat }
     }
 
     /// The labels from left to right, without the empty one of the root.
@@ -83,15 +82,24 @@ impl<'a> Name<'a> {
         self.wire_len == 1
     }
 
-    /// The uncompressed name, followed by zeros, and its length.
+    /// The bytes of the name, if it is held on the wire and has no pointer.
     #[inline]
-    fn flatten(&self) -> (Flat, usize) {
-        let mut flat: Flat = [0; _];
-        let mut end = 0;
+    pub fn as_wire(&self) -> Option<&'a [u8]> {
+        if self.flat { self.source.get(self.start..self.start + self.wire_len()) } else { None }
+    }
 
+    /// Writes the name into `buffer` without compression, and returns the bytes that it takes.
+    pub fn to_wire<'b>(&self, buffer: &'b mut [u8; MAX_NAME]) -> &'b mut [u8] {
+        let wire = &mut buffer[..self.wire_len()];
+        if let Some(bytes) = self.as_wire() {
+            wire.copy_from_slice(bytes);
+            return wire;
+        }
+
+        let mut end = 0;
         for label in self.labels() {
             let length = label.len();
-            let Some([prefix, content @ ..]) = flat.get_mut(end..=end + length) else { break };
+            let Some([prefix, content @ ..]) = wire.get_mut(end..=end + length) else { break };
 
             *prefix = length as u8;
             match label.as_bytes() {
@@ -101,7 +109,8 @@ impl<'a> Name<'a> {
             end += 1 + length;
         }
 
-        (flat, end + 1)
+        wire[end..].fill(0);
+        wire
     }
 }
 
@@ -121,10 +130,11 @@ impl Eq for Name<'_> {}
 
 impl Hash for Name<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let (mut flat, length) = self.flatten();
+        let buffer = &mut [0; MAX_NAME];
+        let wire = self.to_wire(buffer);
 
         // Length bytes are below every letter, so they stay as they are.
-        flat[..length].make_ascii_lowercase();
-        state.write(&flat[..length]);
+        wire.make_ascii_lowercase();
+        state.write(wire);
     }
 }

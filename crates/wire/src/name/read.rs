@@ -4,9 +4,10 @@ use super::{MAX_HOPS, MAX_LABEL, MAX_NAME, Name, NameError, POINTER};
 
 impl<'a> Name<'a> {
     /// Takes an uncompressed name that fills `bytes`.
+    #[inline]
     pub fn from_wire(bytes: &'a [u8]) -> Result<Name<'a>, NameError> {
         match skip_labels(bytes, 0, MAX_NAME)? {
-            (end, 0) if end + 1 == bytes.len() => Ok(Name::new(bytes, 0, bytes.len())),
+            (end, 0) if end + 1 == bytes.len() => Ok(Name::new(bytes, 0, bytes.len(), true)),
             (_, 0) => Err(NameError::TrailingBytes),
             _ => Err(NameError::Compressed),
         }
@@ -18,7 +19,7 @@ impl<'a> Name<'a> {
         let (end, last) = skip_labels(message, at, MAX_NAME)?;
         let length = end - at;
         if last == 0 {
-            return Ok((Name::new(message, at, length + 1), length + 1));
+            return Ok((Name::new(message, at, length + 1, true), length + 1));
         }
 
         if end + 1 >= message.len() {
@@ -26,7 +27,7 @@ impl<'a> Name<'a> {
         }
         let spare = check_pointers(message, end, MAX_NAME - length)?;
 
-        Ok((Name::new(message, at, MAX_NAME - spare), length + 2))
+        Ok((Name::new(message, at, MAX_NAME - spare, false), length + 2))
     }
 
     /// As [`Name::read`], for a name that it has found to have `wire_len`: follows no pointer.
@@ -40,7 +41,8 @@ impl<'a> Name<'a> {
                 last => break last.copied(),
             }
         };
-        (Name::new(message, at, wire_len.into()), position - at + 1 + usize::from(last != Some(0)))
+        let flat = last == Some(0);
+        (Name::new(message, at, wire_len.into(), flat), position - at + 1 + usize::from(!flat))
     }
 }
 

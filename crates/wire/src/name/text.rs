@@ -26,7 +26,7 @@ impl<'a> Name<'a> {
             }
 
             if after.is_empty() {
-                return Ok(Name::new(text.as_bytes(), TEXT, wire_len));
+                return Ok(Name::new(text.as_bytes(), TEXT, wire_len, false));
             }
             rest = after;
         }

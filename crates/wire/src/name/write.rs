@@ -1,7 +1,7 @@
 //! Writing names, with compression.
 
 use super::read::pointer_target;
-use super::{Dictionary, Flat, Name, POINTER};
+use super::{Dictionary, MAX_NAME, Name, POINTER};
 
 impl Name<'_> {
     /// Writes the name at `at` of `message`, which starts where pointers count from, and returns
@@ -17,22 +17,38 @@ impl Name<'_> {
         dictionary: Option<&mut Dictionary>,
         compress: bool,
     ) -> usize {
-        let (mut flat, mut length) = self.flatten();
+        let mut buffer;
+        let wire = match self.as_wire() {
+            Some(wire) => wire,
+            None => {
+                buffer = [0; MAX_NAME];
+                self.to_wire(&mut buffer)
+            }
+        };
 
-        if let Some(dictionary) = dictionary
-            && let Some((start, target)) = record_suffixes(&flat, length, message, at, dictionary)
-            && compress
-        {
-            let [high, low] = target.to_be_bytes();
-            length = start + 2;
-            flat[start..length].copy_from_slice(&[POINTER | high, low]);
+        let known = dictionary.and_then(|known| record_suffixes(wire, message, at, known));
+        let room = message.get_mut(at..).unwrap_or_default();
+
+        match known.filter(|_| compress) {
+            Some((start, target)) => {
+                let [high, low] = target.to_be_bytes();
+                if let Some((labels, pointer)) =
+                    room.get_mut(..start + 2).and_then(<[u8]>::split_last_chunk_mut)
+                {
+                    if start > 0 {
+                        labels.copy_from_slice(&wire[..start]);
+                    }
+                    *pointer = [POINTER | high, low];
+                }
+                start + 2
+            }
+            None => {
+                if let Some(place) = room.get_mut(..wire.len()) {
+                    place.copy_from_slice(wire);
+                }
+                wire.len()
+            }
         }
-
-        if let Some(place) = message.get_mut(at..).and_then(|rest| rest.get_mut(..length)) {
-            place.copy_from_slice(&flat[..length]);
-        }
-
-        length
     }
 }
 
@@ -40,9 +56,9 @@ impl Name<'_> {
 /// and in the message.
 ///
 /// Every entry starts with a label that stands in place, so a name has no more hops than labels.
+#[inline(always)]
 fn record_suffixes(
-    flat: &Flat,
-    length: usize,
+    wire: &[u8],
     message: &[u8],
     at: usize,
     dictionary: &mut Dictionary,
@@ -52,9 +68,8 @@ fn record_suffixes(
     let written = message.get(..at);
     let mut start = 0;
 
-    while flat[start] != 0 {
-        let suffix = &flat[start..length];
-        let hash = hash_words(&flat[start..start + suffix.len().next_multiple_of(8)]);
+    while let Some(suffix @ [length @ 1..=u8::MAX, ..]) = wire.get(start..) {
+        let hash = hash(suffix);
         let confirm = |offset| {
             offset < at && written.is_none_or(|written| stands_at(written, offset, suffix))
         };
@@ -64,25 +79,41 @@ fn record_suffixes(
         }
 
         dictionary.insert(hash, at.saturating_add(start));
-        start += 1 + usize::from(flat[start]);
+        start += 1 + usize::from(*length);
     }
 
     None
 }
 
-/// Hashes a suffix that is padded with zeros to whole words.
-#[inline]
-fn hash_words(bytes: &[u8]) -> u64 {
+#[inline(always)]
+fn hash(suffix: &[u8]) -> u64 {
     // Digits of π and of the golden ratio. Folding the product lets every bit reach every other.
-    bytes.as_chunks().0.iter().fold(0x243f_6a88_85a3_08d3, |hash, word| {
-        let product = u128::from(hash ^ u64::from_le_bytes(*word)) * 0x9e37_79b9_7f4a_7c15;
+    let mix = |hash: u64, word: u64| {
+        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
         product as u64 ^ (product >> 64) as u64
-    })
+    };
+    let seed = mix(0x243f_6a88_85a3_08d3, suffix.len() as u64);
+
+    // The last word overlaps the one before it, which spares a loop over single bytes.
+    let last = match (suffix.last_chunk(), suffix.first_chunk(), suffix.last_chunk()) {
+        (Some(word), ..) => u64::from_le_bytes(*word),
+        (_, Some(head), Some(tail)) => {
+            u64::from(u32::from_le_bytes(*head)) << 32 | u64::from(u32::from_le_bytes(*tail))
+        }
+        _ => suffix.get(1).copied().unwrap_or(0).into(),
+    };
+    let words = suffix.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word));
+
+    mix(words.fold(seed, mix), last)
 }
 
 /// Whether the name at `position` is exactly the uncompressed `suffix`, with at most one hop
 /// after each label.
 fn stands_at(message: &[u8], mut position: usize, mut suffix: &[u8]) -> bool {
+    if message.get(position..position + suffix.len()) == Some(suffix) {
+        return true;
+    }
+
     while let Some(&length) = suffix.first()
         && let Some(label) = suffix.split_off(..=usize::from(length))
     {
