@@ -2,9 +2,28 @@
 
 #![forbid(unsafe_code)]
 
-mod record;
+pub mod tsig;
 
+mod answer;
+mod catalog;
+mod name;
+mod record;
+mod server;
+mod zone;
+
+#[allow(dead_code, unreachable_pub, reason = "each packet has more methods than are used here")]
+mod formats {
+    include!(concat!(env!("OUT_DIR"), "/formats.rs"));
+}
+
+pub use catalog::Catalog;
+pub use name::NameBuf;
 pub use record::Record;
+pub use server::{
+    Authority, Client, Counter, Counters, Network, Outcome, ParseNetworkError, RateLimit,
+    Responder, Settings, Transfer, TransferRule,
+};
 pub use wireloom_protocols as protocols;
 pub use wireloom_protocols::variants::{DnsClass, DnsType};
-pub use wireloom_wire::Name;
+pub use wireloom_wire::{Name, NameError};
+pub use zone::{Zone, ZoneBuilder, ZoneError};

@@ -1,0 +1,89 @@
+/// A DNS message whose records are left as they are, so that it can be sent to another client.
+packet envelope(int question_size) {
+    id: uint16;
+    response: bit[1] default(true);
+    opcode: bit[4] default(0);
+    authoritative: bit[1] default(false);
+    truncated: bit[1] default(false);
+    recursion_desired: bit[1] default(false);
+    recursion_available: bit[1] default(false);
+    reserved: bit[1] default(false);
+    authentic_data: bit[1] default(false);
+    checking_disabled: bit[1] default(false);
+    rcode: bit[4] default(0);
+    question_count: uint16 default(0);
+    answer_count: uint16 default(0);
+    authority_count: uint16 default(0);
+    additional_count: uint16 default(0);
+    question: byte[question_size] default("");
+    records: byte[remaining()] default("");
+}
+
+/// An OPT record, with the meanings that it gives to class and TTL (RFC 6891, section 6.1.2).
+packet edns {
+    name: byte const(0);
+    type: uint16 const(41);
+    payload_size: uint16;
+    /// The upper eight bits of the response code.
+    extended_rcode: byte default(0);
+    version: byte default(0);
+    /// RFC 3225, section 3.
+    dnssec_ok: bit[1] default(false);
+    reserved: bit[15] default(0);
+    length: uint16;
+    options: array size(length) { option: packet edns_option(); };
+}
+
+/// An option of any kind.
+packet edns_option {
+    kind: uint16 variant { | 10 -> Cookie };
+    value: string16;
+}
+
+/// The value of a cookie option in a response (RFC 9018, section 4).
+packet cookie {
+    client: uint64;
+    version: byte const(1);
+    reserved: uint24 default(0);
+    /// Seconds since 1970, modulo 2^32.
+    timestamp: uint32;
+    hash: uint64le default(0);
+}
+
+/// An answer in the cache, with all that it depends on.
+packet cache_entry {
+    type: uint16;
+    dnssec_ok: boolean;
+    /// What the answer counts against when responses are limited.
+    subject: uint64le;
+    /// In lower case.
+    name: string8;
+    message: string16;
+}
+
+/// What a TSIG covers of itself in the first two messages of an exchange (RFC 8945, section 4.3.3).
+packet tsig_variables {
+    key_name: dns_label;
+    class: uint16 const(255);
+    ttl: uint32 const(0);
+    algorithm_name: dns_label;
+    timers: packet tsig_timers();
+    error: uint16;
+    other_data: string16;
+}
+
+/// What it covers in later messages (RFC 8945, section 5.3.1).
+packet tsig_timers {
+    time_signed: bit[48];
+    fudge: uint16;
+}
+
+/// How it covers the MAC before it (RFC 8945, section 4.3.1).
+packet tsig_prior {
+    mac: string16;
+}
+
+/// The other data of a BADTIME error (RFC 8945, section 5.2.3).
+packet tsig_clock {
+    server_time: bit[48];
+}

@@ -1,0 +1,40 @@
+//! What the workers of a server share.
+
+use std::sync::Arc;
+
+use super::cookie::Bakery;
+use super::limiter::Limiter;
+use crate::{Catalog, Settings};
+
+/// Zones, and the settings by which they are served.
+///
+/// It never changes. To reload, make another, and [switch](crate::Responder::switch_to) each
+/// responder to it.
+#[derive(Debug)]
+pub struct Authority {
+    pub(super) catalog: Catalog,
+    pub(super) settings: Settings,
+    pub(super) bakery: Bakery,
+    pub(super) limiter: Option<Limiter>,
+}
+
+impl Authority {
+    /// Makes one, ready to be shared.
+    pub fn new(catalog: Catalog, mut settings: Settings) -> Arc<Self> {
+        settings.max_udp_payload = settings.max_udp_payload.clamp(512, 4096);
+
+        let bakery = Bakery::new(settings.cookie_secret);
+        let limiter = settings.rate_limit.clone().map(Limiter::new);
+        Arc::new(Self { catalog, settings, bakery, limiter })
+    }
+
+    /// The zones.
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// The settings.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+}

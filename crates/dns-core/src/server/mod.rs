@@ -1,0 +1,21 @@
+//! An authoritative server: requests and the time go in, responses come out.
+
+mod authority;
+mod cache;
+mod cookie;
+mod counters;
+mod limiter;
+mod memo;
+mod network;
+mod reply;
+mod request;
+mod responder;
+mod settings;
+mod transfer;
+
+pub use authority::Authority;
+pub use counters::{Counter, Counters};
+pub use network::{Network, ParseNetworkError};
+pub use responder::{Client, Outcome, Responder};
+pub use settings::{RateLimit, Settings, TransferRule};
+pub use transfer::Transfer;

@@ -1,0 +1,149 @@
+//! Putting a response together for one client.
+
+use wireloom_protocols::dns::Rcode;
+use wireloom_wire::{Emit, Error};
+
+use super::cookie::Both;
+use super::request::Request;
+use crate::formats::edns::EdnsBuilder;
+use crate::formats::edns_option::{EdnsOptionBuilder, Kind};
+use crate::formats::envelope::{Envelope, EnvelopeBuilder};
+
+/// A response code with all its bits (RFC 6891, section 6.1.3).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Code(pub(super) u8);
+
+impl Code {
+    pub(super) const NO_ERROR: Self = Self(Rcode::NO_ERROR.0);
+    pub(super) const FORM_ERR: Self = Self(Rcode::FORM_ERR.0);
+    pub(super) const SERV_FAIL: Self = Self(Rcode::SERV_FAIL.0);
+    pub(super) const NX_DOMAIN: Self = Self(Rcode::NX_DOMAIN.0);
+    pub(super) const NOT_IMP: Self = Self(Rcode::NOT_IMP.0);
+    pub(super) const REFUSED: Self = Self(Rcode::REFUSED.0);
+    pub(super) const YX_DOMAIN: Self = Self(Rcode::YX_DOMAIN.0);
+    pub(super) const NOT_AUTH: Self = Self(Rcode::NOT_AUTH.0);
+    pub(super) const BAD_VERS: Self = Self(16);
+    pub(super) const BAD_COOKIE: Self = Self(23);
+}
+
+/// The part of a response that is the same for every client.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Content<'a> {
+    pub(super) code: Code,
+    pub(super) authoritative: bool,
+    pub(super) truncated: bool,
+    /// The records in the answer, authority and additional sections.
+    pub(super) counts: [u16; 3],
+    records: &'a [u8],
+}
+
+impl<'a> Content<'a> {
+    /// A response without records.
+    #[inline]
+    pub(super) fn bare(code: Code) -> Self {
+        Self { code, authoritative: false, truncated: false, counts: [0; 3], records: &[] }
+    }
+
+    /// What follows the question in a message of our own.
+    #[inline]
+    pub(super) fn of(message: &'a [u8], question_size: usize) -> Self {
+        Envelope::parse(message, question_size as i64).map_or(Self::bare(Code::SERV_FAIL), |it| {
+            Self {
+                code: Code(it.rcode()),
+                authoritative: it.authoritative(),
+                truncated: false,
+                counts: [it.answer_count(), it.authority_count(), it.additional_count()],
+                records: it.records(),
+            }
+        })
+    }
+
+    /// The same verdict, with only the advice to ask again over TCP.
+    pub(super) fn emptied(self) -> Self {
+        Self { authoritative: self.authoritative, truncated: true, ..Self::bare(self.code) }
+    }
+}
+
+/// The part of a response that comes from the request, apart from the question.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Frame {
+    id: u16,
+    opcode: u8,
+    recursion_desired: bool,
+    checking_disabled: bool,
+    opt: Option<Opt>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Opt {
+    payload_size: u16,
+    dnssec_ok: bool,
+    cookie: Option<Both>,
+}
+
+/// The bytes of an OPT record without options, and of an option's kind and length.
+const OPT_SIZE: usize = 11;
+const OPTION_HEAD: usize = 4;
+
+impl Frame {
+    #[inline]
+    pub(super) fn new(request: &Request<'_>, payload_size: u16, cookie: Option<Both>) -> Self {
+        let header = &request.header;
+
+        Self {
+            id: header.id(),
+            opcode: header.opcode(),
+            recursion_desired: header.recursion_desired(),
+            // RFC 4035, section 3.
+            checking_disabled: header.checking_disabled(),
+            opt: request.extension.map(|it| Opt { payload_size, dnssec_ok: it.dnssec_ok, cookie }),
+        }
+    }
+
+    /// The bytes that it adds after the records.
+    #[inline]
+    pub(super) fn overhead(&self) -> usize {
+        match self.opt {
+            None => 0,
+            Some(Opt { cookie: None, .. }) => OPT_SIZE,
+            Some(Opt { cookie: Some(cookie), .. }) => OPT_SIZE + OPTION_HEAD + cookie.len(),
+        }
+    }
+
+    /// Writes the response, and returns its length. Names in `content` point into `question`.
+    #[inline(always)]
+    pub(super) fn write(
+        &self,
+        question: &[u8],
+        content: &Content<'_>,
+        buffer: &mut [u8],
+    ) -> Result<usize, Error> {
+        let [answers, authorities, additionals] = content.counts;
+
+        let len = EnvelopeBuilder::new(self.id)
+            .with_opcode(self.opcode)
+            .with_authoritative(content.authoritative)
+            .with_truncated(content.truncated)
+            .with_recursion_desired(self.recursion_desired)
+            .with_checking_disabled(self.checking_disabled)
+            .with_rcode(content.code.0 % 16)
+            .with_question_count(u16::from(!question.is_empty()))
+            .with_answer_count(answers)
+            .with_authority_count(authorities)
+            .with_additional_count(additionals + u16::from(self.opt.is_some()))
+            .with_question(question)
+            .with_records(content.records)
+            .given(question.len() as i64)
+            .emit(buffer)?;
+
+        let Some(opt) = &self.opt else { return Ok(len) };
+        let cookie = opt.cookie.as_ref().map(|cookie| EdnsOptionBuilder::new(Kind::COOKIE, cookie));
+
+        EdnsBuilder::new(opt.payload_size)
+            .with_extended_rcode(content.code.0 / 16)
+            .with_dnssec_ok(opt.dnssec_ok)
+            .with_options(cookie.as_slice())
+            .emit(&mut buffer[len..])
+            .map(|more| len + more)
+    }
+}
