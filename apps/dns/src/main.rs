@@ -1,5 +1,8 @@
 //! The `wireloom-dns` program: an authoritative name server, a zone checker and a DNS client.
 
+mod check;
+mod load;
+
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -25,6 +28,7 @@ struct Program {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Check(check::Args),
     #[command(after_help = "Example:\n  source <(wireloom-dns completions bash)")]
     Completions(Completions),
 }
@@ -33,6 +37,7 @@ fn main() -> ExitCode {
     let Program { command, color } = Program::parse();
 
     let outcome = match command {
+        Command::Check(args) => check::run(args, color),
         Command::Completions(completions) => completions.run(Program::command()),
     };
     wireloom_cli::finish(outcome, color)

@@ -43,6 +43,8 @@ impl Colour {
     pub const BOLD: Self = Self("1");
     /// For faults.
     pub const ERROR: Self = Self("1;31");
+    /// For the word "warning".
+    pub const WARNING: Self = Self("1;33");
 
     /// One of a cycle in which neighbours differ. Red is kept for faults.
     #[inline]

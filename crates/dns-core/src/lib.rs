@@ -6,9 +6,11 @@ pub mod tsig;
 
 mod answer;
 mod catalog;
+pub mod master;
 mod name;
 mod record;
 mod server;
+pub mod text;
 mod zone;
 
 #[allow(dead_code, unreachable_pub, reason = "each packet has more methods than are used here")]

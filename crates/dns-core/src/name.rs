@@ -75,8 +75,7 @@ impl PartialOrd for NameBuf {
 
 impl fmt::Display for NameBuf {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = self.as_name();
-        if name.is_root() { formatter.pad(".") } else { formatter.pad(&format!("{name}.")) }
+        crate::text::name(self.as_name()).fmt(formatter)
     }
 }
 

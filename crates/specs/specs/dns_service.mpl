@@ -35,3 +35,10 @@ packet dns_service_parameter {
         data: byte[remaining()];
     }
 }
+
+/// A parameter of any key with its value as bytes, as `key1=…` gives it (RFC 9460, section 2.1).
+packet dns_generic_service_parameter {
+    key: uint16 variant dns_service_key;
+    length: uint16;
+    data: byte[length];
+}
