@@ -1,4 +1,5 @@
-//! What Wireloom's programs share: fast output, colour, escaping and exit statuses.
+//! What Wireloom's programs share: fast output, colour, escaping and exit statuses; and, behind
+//! features, a server's configuration, log, signals and metrics.
 //!
 //! It is internal to those programs, and changes without notice.
 
@@ -6,9 +7,17 @@
 
 mod colour;
 mod completions;
+#[cfg(feature = "config")]
+pub mod config;
 mod escape;
 mod exit;
+#[cfg(feature = "server")]
+pub mod journal;
+#[cfg(feature = "server")]
+pub mod metrics;
 mod number;
+#[cfg(all(feature = "server", unix))]
+pub mod signals;
 mod text;
 
 pub use colour::{Colour, When};
