@@ -1,7 +1,10 @@
 //! The `wireloom-dns` program: an authoritative name server, a zone checker and a DNS client.
 
 mod check;
+mod keys;
 mod load;
+#[cfg(target_os = "linux")]
+mod serve;
 
 use std::process::ExitCode;
 
@@ -28,6 +31,8 @@ struct Program {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    #[cfg(target_os = "linux")]
+    Serve(Box<serve::Arguments>),
     Check(check::Args),
     #[command(after_help = "Example:\n  source <(wireloom-dns completions bash)")]
     Completions(Completions),
@@ -37,6 +42,8 @@ fn main() -> ExitCode {
     let Program { command, color } = Program::parse();
 
     let outcome = match command {
+        #[cfg(target_os = "linux")]
+        Command::Serve(arguments) => serve::run(*arguments),
         Command::Check(args) => check::run(args, color),
         Command::Completions(completions) => completions.run(Program::command()),
     };

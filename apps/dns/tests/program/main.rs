@@ -1,4 +1,8 @@
 //! The `wireloom-dns` program, run as a user runs it.
 
-#[expect(dead_code)]
+mod client;
 mod run;
+mod serve;
+mod serve_config;
+mod serve_reload;
+mod serve_tcp;

@@ -1,0 +1,142 @@
+//! The values of settings, which are spelled alike in flags and in the file.
+
+use std::ffi::OsStr;
+use std::net::{IpAddr, SocketAddr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use wireloom_cli::config::Size;
+use wireloom_cli::printable;
+use wireloom_dns_core::{NameBuf, Network, TransferRule};
+
+/// Where to listen. Without a port, it is 53.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Address(pub(super) SocketAddr);
+
+impl FromStr for Address {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let address = (text.parse().or_else(|_| format!("{text}:53").parse()))
+            .or_else(|_| text.parse().map(|ip: IpAddr| SocketAddr::new(ip, 53)));
+
+        address.map(Self).map_err(|_| "expected an address such as 127.0.0.1:53 or [::1]:53")
+    }
+}
+
+/// Who may transfer: those in a network, those with a key, or those with both.
+#[derive(Clone, Debug)]
+pub(crate) enum Grant {
+    Network(Network),
+    Key(NameBuf),
+    Both(Network, NameBuf),
+}
+
+impl Grant {
+    pub(super) fn key(&self) -> Option<&NameBuf> {
+        match self {
+            Self::Network(_) => None,
+            Self::Key(key) | Self::Both(_, key) => Some(key),
+        }
+    }
+
+    pub(crate) fn rule(&self) -> TransferRule {
+        match self {
+            Self::Network(network) => TransferRule::from_network(*network),
+            Self::Key(key) => TransferRule::with_key(key.as_name()),
+            Self::Both(network, key) => TransferRule::from_network(*network).and_key(key.as_name()),
+        }
+    }
+}
+
+impl FromStr for Grant {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let key = |name: &str| name.parse().map_err(|error| format!("the key's name: {error}"));
+        let network = |text: &str| {
+            let forms = "a rule is CIDR, key=NAME or CIDR+key=NAME";
+            text.parse().map_err(|error| format!("{error}; {forms}"))
+        };
+
+        match (text.strip_prefix("key="), text.split_once("+key=")) {
+            (Some(name), _) => Ok(Self::Key(key(name)?)),
+            (None, Some((cidr, name))) => Ok(Self::Both(network(cidr)?, key(name)?)),
+            (None, None) => Ok(Self::Network(network(text)?)),
+        }
+    }
+}
+
+/// A whole number from `MIN` to `MAX`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Between<const MIN: u32, const MAX: u32>(pub(super) u32);
+
+pub(super) type Threads = Between<1, 1024>;
+pub(super) type Connections = Between<1, 100_000>;
+pub(super) type Rate = Between<0, 1_000_000>;
+
+impl<const MIN: u32, const MAX: u32> FromStr for Between<MIN, MAX> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = text.parse().ok().filter(|number| (MIN..=MAX).contains(number));
+        number.map(Self).ok_or_else(|| format!("expected a number from {MIN} to {MAX}"))
+    }
+}
+
+/// The size of one cache. It has a cap, so that a slip in the unit cannot make a reload fatal.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct CacheSize(pub(super) usize);
+
+impl FromStr for CacheSize {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let Size(bytes) = text.parse()?;
+        (bytes <= 1 << 30).then_some(Self(bytes)).ok_or("a worker's cache holds at most 1G")
+    }
+}
+
+/// The secret behind server cookies (RFC 9018, section 4.4), as 32 hex digits.
+pub(super) struct CookieSecret(pub(super) [u8; 16]);
+
+impl FromStr for CookieSecret {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let bytes = data_encoding::HEXLOWER_PERMISSIVE.decode(text.as_bytes()).unwrap_or_default();
+        bytes.try_into().map(Self).map_err(|_| "expected 32 hex digits")
+    }
+}
+
+/// `[ORIGIN=]FILE` on the command line.
+#[derive(Clone, Debug)]
+pub(super) struct ZoneArgument {
+    pub(super) origin: Option<NameBuf>,
+    pub(super) path: PathBuf,
+}
+
+impl ZoneArgument {
+    pub(super) fn parser() -> impl TypedValueParser<Value = Self> {
+        OsStringValueParser::new().try_map(|argument| Self::parse(argument.as_ref()))
+    }
+
+    /// A file that has `=` in its name is taken for that file.
+    fn parse(argument: &Path) -> Result<Self, String> {
+        let mut parts = argument.as_os_str().as_bytes().splitn(2, |byte| *byte == b'=');
+
+        let (Some(origin), Some(path), false) = (parts.next(), parts.next(), argument.exists())
+        else {
+            return Ok(Self { origin: None, path: argument.into() });
+        };
+        let origin = String::from_utf8_lossy(origin);
+        let fault = |error| format!("`{}` is no origin: {error}", printable(&*origin));
+
+        Ok(Self {
+            origin: Some(origin.parse().map_err(fault)?),
+            path: OsStr::from_bytes(path).into(),
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! Giving up root.
+
+use std::ffi::CString;
+use std::io;
+
+use rustix::process::{self, Uid};
+use rustix::thread::{self, CapabilitySet, CapabilitySets};
+use wireloom_cli::printable;
+
+use super::config::{Arguments, Config};
+use super::sys;
+
+/// Becomes the user that `config` names, if any, and reads the configuration again as that user: a
+/// file that no reload could read is better found now.
+///
+/// The kernel keeps credentials for each thread, and a new thread inherits them. So this must run
+/// before a second thread is started.
+pub(super) fn drop_for(config: Config, arguments: &Arguments) -> Result<Config, String> {
+    let Some(user) = &config.fixed.user else {
+        return Ok(config);
+    };
+    let shown = printable(user);
+    become_user(user).map_err(|error| format!("cannot become the user `{shown}`: {error}"))?;
+
+    let again = Config::read(arguments)
+        .map_err(|fault| format!("{fault}; the user `{shown}` needs it to reload"))?;
+    Ok(Config { fixed: config.fixed, ..again })
+}
+
+fn become_user(name: &str) -> io::Result<()> {
+    let name = CString::new(name)?;
+    let (user, group) = sys::find_user(&name)?.ok_or_else(|| io::Error::other("no such user"))?;
+
+    // Whoever is that user already has no right to change groups, and no need.
+    let is_user = || process::getuid() == user && process::geteuid() == user;
+    if !is_user() {
+        sys::take_groups_of(&name, group)?;
+        thread::set_thread_res_gid(group, group, group)?;
+        thread::set_thread_res_uid(user, user, user)?;
+    }
+
+    // Capabilities can outlive the change of user, as when a service manager granted them.
+    let none = CapabilitySet::empty();
+    thread::set_capabilities(
+        None,
+        CapabilitySets { effective: none, permitted: none, inheritable: none },
+    )?;
+    thread::set_no_new_privs(true)?;
+
+    if !is_user() || !user.is_root() && thread::set_thread_uid(Uid::ROOT).is_ok() {
+        return Err(io::Error::other("root can be regained"));
+    }
+    Ok(())
+}

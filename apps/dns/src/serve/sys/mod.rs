@@ -1,0 +1,91 @@
+//! What only C's interface offers. All of the program's `unsafe` is in this module.
+
+mod batch;
+
+use std::ffi::{CStr, c_int};
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, AsRawFd};
+use std::ptr;
+
+use rustix::process::{Gid, Uid};
+
+pub(super) use batch::Batch;
+
+/// The socket options that rustix lacks.
+#[derive(Clone, Copy)]
+pub(super) enum SocketOption {
+    /// Tell the destination of each IPv4 datagram.
+    Ipv4PacketInfo,
+    /// The same for IPv6.
+    Ipv6PacketInfo,
+    /// Fragment IPv6 datagrams at this size.
+    Ipv6Mtu(c_int),
+    /// Take no more writes while this many bytes are unsent.
+    TcpUnsentLimit(c_int),
+}
+
+pub(super) fn set_option(socket: impl AsFd, option: SocketOption) -> io::Result<()> {
+    let (level, name, value) = match option {
+        SocketOption::Ipv4PacketInfo => (libc::IPPROTO_IP, libc::IP_PKTINFO, 1),
+        SocketOption::Ipv6PacketInfo => (libc::IPPROTO_IPV6, libc::IPV6_RECVPKTINFO, 1),
+        SocketOption::Ipv6Mtu(size) => (libc::IPPROTO_IPV6, libc::IPV6_MTU, size),
+        SocketOption::TcpUnsentLimit(size) => (libc::IPPROTO_TCP, libc::TCP_NOTSENT_LOWAT, size),
+    };
+    let (socket, len) = (socket.as_fd().as_raw_fd(), size_of_val(&value) as libc::socklen_t);
+
+    // SAFETY: the kernel reads `len` bytes, which is the size of `value`.
+    checked(unsafe { libc::setsockopt(socket, level, name, (&raw const value).cast(), len) })?;
+    Ok(())
+}
+
+/// How many datagrams the kernel has dropped, mostly because the socket's buffer was full.
+pub(super) fn drops(socket: impl AsFd) -> io::Result<u32> {
+    let mut figures = [0_u32; libc::SK_MEMINFO_DROPS as usize + 1];
+    let (socket, mut len) = (socket.as_fd().as_raw_fd(), size_of_val(&figures) as libc::socklen_t);
+    let room = figures.as_mut_ptr().cast();
+
+    // SAFETY: the kernel writes at most `len` bytes, which is the size of `figures`.
+    checked(unsafe {
+        libc::getsockopt(socket, libc::SOL_SOCKET, libc::SO_MEMINFO, room, &mut len)
+    })?;
+    Ok(figures[libc::SK_MEMINFO_DROPS as usize])
+}
+
+/// The identity of a user and of their own group, if the user exists.
+pub(super) fn find_user(name: &CStr) -> io::Result<Option<(Uid, Gid)>> {
+    let (mut entry, mut found) = (MaybeUninit::uninit(), ptr::null_mut());
+    let mut strings = vec![0; 1 << 16];
+    let (room, len) = (strings.as_mut_ptr(), strings.len());
+
+    // SAFETY: `name` ends in a zero, `room` has `len` bytes, and the rest point to their types.
+    let error =
+        unsafe { libc::getpwnam_r(name.as_ptr(), entry.as_mut_ptr(), room, len, &mut found) };
+    if error != 0 {
+        return Err(io::Error::from_raw_os_error(error));
+    }
+
+    // SAFETY: `found` is null, or points to `entry`, which has then been filled in.
+    let entry = unsafe { found.as_ref() };
+    Ok(entry.map(|entry| (Uid::from_raw(entry.pw_uid), Gid::from_raw(entry.pw_gid))))
+}
+
+/// Replaces the supplementary groups with `group` and those that list `user` as a member.
+pub(super) fn take_groups_of(user: &CStr, group: Gid) -> io::Result<()> {
+    // SAFETY: `user` ends in a zero.
+    checked(unsafe { libc::initgroups(user.as_ptr(), group.as_raw()) })?;
+    Ok(())
+}
+
+/// Gives freed memory back to the kernel, which glibc does not do for the middle of its heaps.
+pub(super) fn release_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it has no preconditions, and takes the allocator's locks itself.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
+fn checked(result: c_int) -> io::Result<usize> {
+    usize::try_from(result).map_err(|_| io::Error::last_os_error())
+}

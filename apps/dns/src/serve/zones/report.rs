@@ -1,0 +1,95 @@
+//! Telling the operator how a load went.
+
+use std::collections::HashMap;
+use std::mem;
+
+use wireloom_cli::{counted, journal, printable};
+
+use super::{State, Zones, origin};
+
+/// The most zones that the log tells of for each reason, however many there are.
+const SHOWN: usize = 20;
+/// The most messages that it shows for one of them.
+const MESSAGES: usize = 5;
+
+/// How much to tell.
+#[derive(Clone, Copy)]
+pub(crate) enum Report {
+    Short,
+    Full,
+}
+
+impl Zones {
+    /// Logs and forgets the messages of the load: broken files last, where they are seen.
+    pub(crate) fn log_messages(&mut self, report: Report) {
+        let (files, each) = match report {
+            Report::Short => (SHOWN, MESSAGES),
+            Report::Full => (usize::MAX, usize::MAX),
+        };
+
+        let mut hidden = 0;
+        for state in [State::Read, State::Broken] {
+            let entries =
+                self.0.iter_mut().filter(|it| it.state == state && !it.messages.is_empty());
+
+            for (index, mut messages) in entries.map(|it| mem::take(&mut it.messages)).enumerate() {
+                let shown = if index < files { messages.len().min(each) } else { 0 };
+                hidden += messages.len() - shown;
+
+                messages.sort_by_key(|message| !message.is_error);
+                for message in &messages[..shown] {
+                    if message.is_error {
+                        journal::error(message)
+                    } else {
+                        journal::warning(message)
+                    }
+                }
+            }
+        }
+        if hidden > 0 {
+            let rest = counted(hidden as u64, "more message");
+            journal::warning(format_args!("and {rest}, which --check shows"));
+        }
+    }
+
+    /// Logs which zones came, went, got a new serial, or stay as they were for being broken.
+    pub(crate) fn log_changes_since(&self, earlier: &Self) {
+        let mut serials: HashMap<_, _> =
+            earlier.served().map(|zone| (origin(zone), zone.serial())).collect();
+        let mut changes = Vec::new();
+
+        for zone in self.served() {
+            let (origin, new) = (origin(zone), zone.serial());
+            match serials.remove(&origin) {
+                None => changes.push(format!("added {origin} at serial {new}")),
+                Some(old) if old != new => {
+                    changes.push(format!("{origin} went from serial {old} to {new}"))
+                }
+                Some(_) => {}
+            }
+        }
+        let gone = earlier.served().map(|zone| origin(zone)).filter(|it| serials.contains_key(it));
+        changes.extend(gone.map(|origin| format!("removed {origin}")));
+
+        changes.iter().take(SHOWN).for_each(journal::info);
+        if changes.len() > SHOWN {
+            journal::info(format_args!(
+                "and {}",
+                counted((changes.len() - SHOWN) as u64, "more change")
+            ));
+        }
+
+        for entry in self.iter().filter(|entry| entry.state == State::Broken).take(SHOWN) {
+            let outcome = entry.zone.as_ref().map_or("it is left out".into(), |zone| {
+                format!("{} stays at serial {}", origin(zone), zone.serial())
+            });
+            journal::error(format_args!("{} did not load; {outcome}", printable(&entry.file.path)));
+        }
+    }
+
+    /// `2 zones with 30 records`.
+    pub(crate) fn summary(&self) -> String {
+        let zones = counted(self.served().count() as u64, "zone");
+        format!("{zones} with {}", counted(self.records() as u64, "record"))
+    }
+}
