@@ -7,11 +7,9 @@ use std::process::{self, Command, Stdio};
 use std::time::Instant;
 
 use crate::report::{median, ratio};
-use crate::{Result, traffic};
+use crate::{Result, target_folder, traffic};
 
 pub const FRAMES: u32 = 1_000_000;
-
-const TARGET: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../target");
 
 /// Our name for each field, and tshark's.
 const FIELDS: [(&str, &str); 12] = [
@@ -47,7 +45,7 @@ struct Program {
 struct Scratch(PathBuf);
 
 pub fn compare(frames: u32) -> Result {
-    let target = std::env::var_os("CARGO_TARGET_DIR").map_or(TARGET.into(), PathBuf::from);
+    let target = target_folder();
     let wireloom = target.join("release/wireloom");
     let wireloom = wireloom.to_str().filter(|_| wireloom.is_file());
     let wireloom =

@@ -13,9 +13,9 @@ use wireloom_wire::internal::{Link, Reader};
 use wireloom_wire::{Error, Field, Packet, Value, Visitor};
 
 use crate::codec::{self, INPUTS, Packets, Row};
-use crate::random::Random;
 use crate::report::median;
 use crate::{Result, traffic};
+use xtask::random::Random;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const LAYERS: [&str; 5] = ["ethernet", "ipv4", "tcp", "udp", "dns"];

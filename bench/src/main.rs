@@ -2,13 +2,15 @@
 
 mod codec;
 mod decode;
+#[cfg(target_os = "linux")]
+mod dns;
 mod interpret;
-mod random;
 mod report;
 mod traffic;
 
 use std::env;
 use std::error::Error;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
@@ -22,6 +24,13 @@ Usage: cargo xtask bench NAME [ARGS]
   decode [FRAMES]               `wireloom decode` against tcpdump and tshark
   interpret                     The interpreter against generated code and Scapy
   capture FILE [FRAMES]         Only write the capture that `decode` reads
+  dns [WORD…]                   The name server against NSD, Knot and BIND. Needs root.
+                                Words narrow it to
+                                  parts       cpu dnsperf latency load
+                                  contenders  echo wireloom uncached nsd knot bind
+                                  workloads   paper million (with a part, paper by default)
+                                `quick` runs one short round; `files` only writes the input
+  udp-echo ADDR:PORT            The echo that `dns` starts
 
 Example: cargo xtask bench codec parse";
 
@@ -41,6 +50,12 @@ fn main() -> ExitCode {
     }
 }
 
+/// Where Cargo builds the main workspace.
+fn target_folder() -> PathBuf {
+    let usual = concat!(env!("CARGO_MANIFEST_DIR"), "/../target");
+    env::var_os("CARGO_TARGET_DIR").map_or(usual.into(), PathBuf::from)
+}
+
 /// `None` for wrong usage.
 fn run(arguments: &[&str]) -> Option<Result> {
     let count = |rest: &[&str], default: u32| match rest {
@@ -56,6 +71,10 @@ fn run(arguments: &[&str]) -> Option<Result> {
             codec::alone(row, contender, count(rest, 1000)?)
         }
         ["decode", ref rest @ ..] => decode::compare(count(rest, decode::FRAMES)?),
+        #[cfg(target_os = "linux")]
+        ["dns", ref words @ ..] => dns::compare(&dns::Plan::parse(words)?),
+        #[cfg(target_os = "linux")]
+        ["udp-echo", address] => dns::echo::serve(address),
         ["interpret"] => interpret::compare(),
         ["capture", path, ref rest @ ..] => {
             traffic::write_capture(path.as_ref(), count(rest, decode::FRAMES)?)

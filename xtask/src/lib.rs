@@ -2,5 +2,10 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(target_os = "linux")]
+pub mod daemon;
+#[cfg(target_os = "linux")]
+pub mod dns;
 pub mod namespace;
 pub mod process;
+pub mod random;

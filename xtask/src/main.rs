@@ -16,7 +16,7 @@ const USAGE: &str = "\
 Usage: cargo xtask CHORE
 
   interop [ARGS]         Run the tests that need real peers; ARGS go to the test harness
-  bench NAME [ARGS]      Run a benchmark against its peers: codec [ROW [CONTENDER]], decode
+  bench NAME [ARGS]      Run a benchmark against its peers: codec, decode, dns or interpret
   fuzz TARGET [SECONDS]  Fuzz capture, compiler or frame on nightly Rust; 60 seconds by default
   record                 Record the example captures again (needs root)
   install PURPOSE        Only install the programs for ci, interop, bench, python or record
@@ -84,6 +84,9 @@ fn bench(name: &str, arguments: &[&str]) -> io::Result<()> {
     }
     if name == "decode" {
         run(cargo().args(["build", "--release", "--package", "wireloom"]))?;
+    }
+    if name == "dns" {
+        run(cargo().args(["build", "--release", "--package", "wireloom-dns"]))?;
     }
 
     let bench = ["run", "--release", "--manifest-path", "bench/Cargo.toml", "--", name];

@@ -15,14 +15,21 @@ const PROGRAMS: &[(&str, &str, &[Purpose])] = &[
     ("busybox", "busybox", &[Record]),
     ("c++", "g++", &[Ci, Fuzz]),
     ("curl", "curl", &[Record]),
-    ("dig", "bind9-dnsutils", &[Record]),
+    ("delv", "bind9-dnsutils", &[Interop]),
+    ("dig", "bind9-dnsutils", &[Interop, Record]),
     ("diod", "diod", &[Interop]),
     ("dnsmasq", "dnsmasq-base", &[Interop, Record]),
+    ("dnsperf", "dnsperf", &[Bench]),
+    ("dnssec-signzone", "bind9-utils", &[Interop]),
     ("editcap", "wireshark-common", &[Record]),
     ("ethtool", "ethtool", &[Interop, Record]),
     ("gzip", "gzip", &[Interop]),
-    ("ip", "iproute2", &[Interop, Record]),
+    ("ip", "iproute2", &[Interop, Bench, Record]),
+    ("kdig", "knot-dnsutils", &[Interop]),
+    ("knotd", "knot", &[Interop, Bench]),
+    ("named", "bind9", &[Interop, Bench]),
     ("npm", "npm", &[Ci]),
+    ("nsd", "nsd", &[Interop, Bench]),
     ("ping", "iputils-ping", &[Interop, Record]),
     ("shellcheck", "shellcheck", &[Ci]),
     ("tcpdump", "tcpdump", &[Interop, Bench, Record]),
@@ -32,7 +39,7 @@ const PROGRAMS: &[(&str, &str, &[Purpose])] = &[
 ];
 
 /// The packages that would start a service. They are only unpacked.
-const SERVICES: &[&str] = &["bird2", "diod"];
+const SERVICES: &[&str] = &["bind9", "bird2", "diod", "knot", "nsd"];
 
 /// What programs are installed for.
 #[derive(Clone, Copy, PartialEq)]

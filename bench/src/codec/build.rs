@@ -4,8 +4,8 @@ use std::hint::black_box;
 
 use super::row::{Contender, INPUTS, Row};
 use crate::Result;
-use crate::random::Random;
 use crate::traffic::{CLIENT_MAC, Connection, SERVER_MAC};
+use xtask::random::Random;
 
 const HEADERS_LEN: usize = 14 + 20 + 8;
 const BUFFER_LEN: usize = 2048;

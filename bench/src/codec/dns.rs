@@ -4,8 +4,8 @@
 //! the TTL and the values.
 
 use super::row::{INPUTS, Packets, Row};
-use crate::random::Random;
 use crate::{Result, traffic};
+use xtask::random::Random;
 
 /// What was read, folded so that a missed or different value shows.
 #[derive(Debug, Default)]

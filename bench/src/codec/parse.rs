@@ -7,8 +7,8 @@ use std::net::Ipv4Addr;
 
 use super::derived;
 use super::row::{INPUTS, Packets, Row};
-use crate::random::Random;
 use crate::{Result, traffic};
+use xtask::random::Random;
 
 pub const IPV4: u16 = 0x0800;
 pub const TCP: u8 = 6;

@@ -9,7 +9,7 @@ use wireloom_protocols::variants::{DnsClass, DnsType};
 use wireloom_wire::{Emit, Name};
 
 use crate::Result;
-use crate::random::Random;
+use xtask::random::Random;
 
 const ZONES: [&str; 4] =
     ["example.com", "example.org", "shop.example.net", "department.campus.example"];

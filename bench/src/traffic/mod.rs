@@ -26,7 +26,7 @@ use wireloom_wire::{Emit, MacAddress};
 
 pub use self::dns::response as dns_response;
 use crate::Result;
-use crate::random::Random;
+use xtask::random::Random;
 
 pub const CLIENT_MAC: MacAddress = MacAddress([2, 0, 0, 0, 0, 1]);
 pub const SERVER_MAC: MacAddress = MacAddress([2, 0, 0, 0, 0, 2]);

@@ -1,0 +1,179 @@
+//! The contenders, and where they run.
+
+use std::env;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use hickory_proto::op::{Message, ResponseCode};
+use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
+use nix::unistd::Pid;
+use tempfile::TempDir;
+use xtask::daemon::Daemon;
+use xtask::dns::{Server, Setup, Software};
+use xtask::namespace::Host;
+
+use super::client::Client;
+use super::workload::Workload;
+use crate::Result;
+
+/// How many questions all servers must answer alike.
+const CHECKED: usize = 3000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Contender {
+    Echo,
+    Wireloom,
+    Uncached,
+    Nsd,
+    Knot,
+    Bind,
+}
+
+impl Contender {
+    /// Each with its name as an argument.
+    pub const ALL: [(&str, Self); 6] = [
+        ("echo", Self::Echo),
+        ("wireloom", Self::Wireloom),
+        ("uncached", Self::Uncached),
+        ("nsd", Self::Nsd),
+        ("knot", Self::Knot),
+        ("bind", Self::Bind),
+    ];
+
+    pub fn name(self) -> &'static str {
+        ["UDP echo", "Wireloom", "Wireloom, cache off", "NSD", "Knot", "BIND"][self as usize]
+    }
+}
+
+/// A contender that has been started.
+pub struct Running {
+    pub contender: Contender,
+    pub address: SocketAddr,
+    pub daemon: Daemon,
+}
+
+/// A network namespace, one core for servers and another for clients.
+pub struct Stage {
+    pub host: Host,
+    server_core: usize,
+    wireloom: PathBuf,
+}
+
+impl Stage {
+    /// Pins this thread, and so every client that it starts.
+    pub fn new(wireloom: PathBuf) -> Result<Self> {
+        let allowed = sched_getaffinity(Pid::from_raw(0))?;
+        let cores = (0..CpuSet::count()).filter(|core| allowed.is_set(*core) == Ok(true));
+        let [client_core, .., server_core] = Vec::from_iter(cores)[..] else {
+            return Err("this benchmark needs two cores".into());
+        };
+
+        let mut only = CpuSet::new();
+        only.set(client_core)?;
+        sched_setaffinity(Pid::from_raw(0), &only)?;
+
+        Ok(Self { host: Host::new()?, server_core, wireloom })
+    }
+
+    pub fn client(&self, server: &Running) -> Result<Client> {
+        Client::new(&self.host, server.address)
+    }
+
+    /// Returns once it has loaded all zones.
+    pub fn start(&self, contender: Contender, workload: &Workload) -> Result<Running> {
+        let Some(mut server) = self.launch_server(contender, workload)? else {
+            return self.start_echo();
+        };
+        server.wait_until_ready(&self.host)?;
+        Ok(Running { contender, address: server.address, daemon: server.daemon })
+    }
+
+    /// Returns at once.
+    pub fn launch(&self, contender: Contender, workload: &Workload) -> Result<Running> {
+        let server = self.launch_server(contender, workload)?.ok_or("the echo loads nothing")?;
+        Ok(Running { contender, address: server.address, daemon: server.daemon })
+    }
+
+    fn launch_server(
+        &self,
+        contender: Contender,
+        workload: &Workload,
+    ) -> Result<Option<Server<'_>>> {
+        let software = match contender {
+            Contender::Echo => return Ok(None),
+            Contender::Wireloom | Contender::Uncached => Software::Wireloom(&self.wireloom),
+            Contender::Nsd => Software::Nsd,
+            Contender::Knot => Software::Knot,
+            Contender::Bind => Software::Bind,
+        };
+        let setup = Setup {
+            zones: &workload.zones,
+            minimal_responses: true,
+            without_cache: contender == Contender::Uncached,
+            core: Some(self.server_core),
+            ..Setup::default()
+        };
+        Ok(Some(Server::launch(&self.host, software, port(contender), &setup)?))
+    }
+
+    fn start_echo(&self) -> Result<Running> {
+        let address = SocketAddr::from((Ipv4Addr::LOCALHOST, port(Contender::Echo)));
+        let mut command = Command::new(env::current_exe()?);
+        command.args(["udp-echo", &address.to_string()]);
+
+        let daemon = Daemon::start(&self.host, &command, Some(self.server_core), TempDir::new()?)?;
+        self.host.wait_for_port(address.port())?;
+        Ok(Running { contender: Contender::Echo, address, daemon })
+    }
+
+    /// Fails unless all but the echo give the same replies, as hickory-proto reads them.
+    pub fn check(&self, servers: &[Running], workload: &Workload) -> Result {
+        let mut first: Option<(Contender, Vec<String>)> = None;
+
+        for server in servers.iter().filter(|server| server.contender != Contender::Echo) {
+            let replies = self.replies(server, workload)?;
+            let (other, expected) =
+                first.get_or_insert_with(|| (server.contender, replies.clone()));
+
+            if let Some((one, another)) = expected.iter().zip(&replies).find(|(a, b)| a != b) {
+                let names = (other.name(), server.contender.name());
+                return Err(
+                    format!("{} says\n{one}\nbut {} says\n{another}", names.0, names.1).into()
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn replies(&self, server: &Running, workload: &Workload) -> Result<Vec<String>> {
+        let (mut client, mut questions) = (self.client(server)?, workload.questions(0));
+        let who = server.contender.name();
+
+        let mut next = || {
+            let (name, kind) = questions.advance();
+            let reply = client.ask(name, kind, Duration::from_secs(30))?;
+            let reply = Message::from_vec(reply.ok_or(format!("{who} is silent on {name}"))?)?;
+
+            match reply.metadata.response_code {
+                ResponseCode::NoError | ResponseCode::NXDomain => Ok(describe(&reply)),
+                code => Err(format!("{who} says {code:?} to {name}").into()),
+            }
+        };
+        (0..CHECKED).map(|_| next()).collect()
+    }
+}
+
+fn port(contender: Contender) -> u16 {
+    5300 + contender as u16
+}
+
+fn describe(reply: &Message) -> String {
+    let sections = [&reply.answers, &reply.authorities, &reply.additionals].map(|records| {
+        let mut lines = Vec::from_iter(records.iter().map(ToString::to_string));
+        lines.sort();
+        lines
+    });
+    format!("{:?} {sections:?}", reply.metadata)
+}

@@ -1,0 +1,150 @@
+//! Authoritative name servers on a [`Host`], ours and its peers, all set up alike.
+//!
+//! Each has one worker and listens on loopback. Recursion, notifications, validation, rate limits
+//! and control channels are off, and all state is in a temporary folder.
+
+mod config;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{fmt, io, thread};
+
+use crate::daemon::Daemon;
+use crate::namespace::Host;
+use tempfile::TempDir;
+
+/// How long a server may take to load its zones.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// A name server program.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Software<'a> {
+    /// `wireloom-dns`, at this path.
+    Wireloom(&'a Path),
+    /// NSD.
+    Nsd,
+    /// Knot DNS.
+    Knot,
+    /// BIND.
+    Bind,
+}
+
+impl Software<'_> {
+    /// All but ours.
+    pub const PEERS: [Software<'static>; 3] = [Software::Nsd, Software::Knot, Software::Bind];
+
+    /// What it logs once it has tried every zone. Ours answers nothing before then.
+    fn last_words_of_start(self) -> Option<&'static str> {
+        match self {
+            Self::Wireloom(_) => None,
+            Self::Nsd => Some("nsd started"),
+            Self::Knot => Some("server started"),
+            Self::Bind => Some(" running\n"),
+        }
+    }
+}
+
+impl fmt::Display for Software<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Wireloom(_) => "Wireloom",
+            Self::Nsd => "NSD",
+            Self::Knot => "Knot",
+            Self::Bind => "BIND",
+        })
+    }
+}
+
+/// A zone to serve.
+#[derive(Clone, Debug)]
+pub struct Zone {
+    /// Its name, with the final dot.
+    pub origin: String,
+    /// The absolute path of its file, which no server writes to.
+    pub file: PathBuf,
+}
+
+/// A TSIG key for HMAC-SHA256.
+#[derive(Clone, Copy, Debug)]
+pub struct Key<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Its secret, in base64.
+    pub secret: &'a str,
+}
+
+/// What a server is to do.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Setup<'a> {
+    /// The zones. A peer leaves out those that it cannot load.
+    pub zones: &'a [Zone],
+    /// Whether NSD and BIND leave out optional records. Knot and ours have no such choice.
+    pub minimal_responses: bool,
+    /// The key that a transfer needs. Without one, any client on loopback may transfer.
+    pub key: Option<Key<'a>>,
+    /// Whether ours has its answer cache off.
+    pub without_cache: bool,
+    /// The only core on which it may run.
+    pub core: Option<usize>,
+}
+
+/// A running name server, which ends when this is dropped.
+#[derive(Debug)]
+pub struct Server<'a> {
+    /// What it is.
+    pub software: Software<'a>,
+    /// Where it listens on its host, over UDP and TCP.
+    pub address: SocketAddr,
+    /// Its processes and its log.
+    pub daemon: Daemon,
+}
+
+impl<'a> Server<'a> {
+    /// Starts the server, and waits until it has loaded what it can.
+    pub fn start(
+        host: &Host,
+        software: Software<'a>,
+        port: u16,
+        setup: &Setup,
+    ) -> io::Result<Self> {
+        let mut server = Self::launch(host, software, port, setup)?;
+        server.wait_until_ready(host)?;
+        Ok(server)
+    }
+
+    /// Starts the server, and returns at once.
+    pub fn launch(
+        host: &Host,
+        software: Software<'a>,
+        port: u16,
+        setup: &Setup,
+    ) -> io::Result<Self> {
+        let folder = TempDir::new()?;
+        let address = SocketAddr::from((Ipv4Addr::LOCALHOST, port));
+        let command = config::prepare(software, address, setup, folder.path())?;
+
+        Ok(Self { software, address, daemon: Daemon::start(host, &command, setup.core, folder)? })
+    }
+
+    /// Waits until the server has loaded what it can.
+    pub fn wait_until_ready(&mut self, host: &Host) -> io::Result<()> {
+        let deadline = Instant::now() + PATIENCE;
+
+        while !self.is_ready(host)? {
+            self.daemon.ensure_running()?;
+            if Instant::now() > deadline {
+                return Err(self.daemon.failure("did not get ready"));
+            }
+            thread::sleep(Duration::from_millis(20));
+        }
+        Ok(())
+    }
+
+    fn is_ready(&self, host: &Host) -> io::Result<bool> {
+        match self.software.last_words_of_start() {
+            Some(words) => Ok(self.daemon.log()?.contains(words)),
+            None => host.has_port(self.address.port()),
+        }
+    }
+}
