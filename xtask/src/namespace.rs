@@ -106,13 +106,8 @@ impl Host {
 
     /// Waits until a program on this host has a TCP or UDP socket open on `port`.
     pub fn wait_for_port(&self, port: u16) -> io::Result<()> {
-        wait_until(&format!("a server on port {port}"), || self.has_port(port))
-    }
-
-    /// Whether a program on this host has a TCP or UDP socket open on `port`.
-    pub fn has_port(&self, port: u16) -> io::Result<bool> {
         let list = format!("ss --no-header --numeric --listening --tcp --udp sport = :{port}");
 
-        Ok(!self.run(&list)?.is_empty())
+        wait_until(&format!("a server on port {port}"), || Ok(!self.run(&list)?.is_empty()))
     }
 }

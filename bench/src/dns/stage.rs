@@ -86,7 +86,7 @@ impl Stage {
         let Some(mut server) = self.launch_server(contender, workload)? else {
             return self.start_echo();
         };
-        server.wait_until_ready(&self.host)?;
+        server.wait_until_ready()?;
         Ok(Running { contender, address: server.address, daemon: server.daemon })
     }
 

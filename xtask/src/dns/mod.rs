@@ -34,13 +34,13 @@ impl Software<'_> {
     /// All but ours.
     pub const PEERS: [Software<'static>; 3] = [Software::Nsd, Software::Knot, Software::Bind];
 
-    /// What it logs once it has tried every zone. Ours answers nothing before then.
-    fn last_words_of_start(self) -> Option<&'static str> {
+    /// What it logs once it has tried every zone.
+    fn last_words_of_start(self) -> &'static str {
         match self {
-            Self::Wireloom(_) => None,
-            Self::Nsd => Some("nsd started"),
-            Self::Knot => Some("server started"),
-            Self::Bind => Some(" running\n"),
+            Self::Wireloom(_) => "serving ",
+            Self::Nsd => "nsd started",
+            Self::Knot => "server started",
+            Self::Bind => " running\n",
         }
     }
 }
@@ -109,7 +109,7 @@ impl<'a> Server<'a> {
         setup: &Setup,
     ) -> io::Result<Self> {
         let mut server = Self::launch(host, software, port, setup)?;
-        server.wait_until_ready(host)?;
+        server.wait_until_ready()?;
         Ok(server)
     }
 
@@ -128,10 +128,10 @@ impl<'a> Server<'a> {
     }
 
     /// Waits until the server has loaded what it can.
-    pub fn wait_until_ready(&mut self, host: &Host) -> io::Result<()> {
+    pub fn wait_until_ready(&mut self) -> io::Result<()> {
         let deadline = Instant::now() + PATIENCE;
 
-        while !self.is_ready(host)? {
+        while !self.daemon.log()?.contains(self.software.last_words_of_start()) {
             self.daemon.ensure_running()?;
             if Instant::now() > deadline {
                 return Err(self.daemon.failure("did not get ready"));
@@ -139,12 +139,5 @@ impl<'a> Server<'a> {
             thread::sleep(Duration::from_millis(20));
         }
         Ok(())
-    }
-
-    fn is_ready(&self, host: &Host) -> io::Result<bool> {
-        match self.software.last_words_of_start() {
-            Some(words) => Ok(self.daemon.log()?.contains(words)),
-            None => host.has_port(self.address.port()),
-        }
     }
 }

@@ -70,7 +70,7 @@ impl<'a> Panel<'a> {
         };
         let peers = Software::PEERS.into_iter().zip(5301..).map(launch);
         let mut peers = peers.collect::<io::Result<Vec<_>>>()?;
-        peers.iter_mut().try_for_each(|peer| peer.wait_until_ready(&host))?;
+        peers.iter_mut().try_for_each(Server::wait_until_ready)?;
 
         let mut cases: Vec<_> =
             host.within(|| cases.iter().map(|case| Ok((case, judges(case, &peers)?))).collect())?;
