@@ -46,6 +46,17 @@ pub fn seed_frame() {
     plant("frame", seeds);
 }
 
+/// The lines of each case in the tests of zone files.
+pub fn seed_dns_zone() {
+    let cases =
+        fs::read_to_string(here().join("../apps/dns/tests/program/zones/cases.txt")).unwrap();
+    let file = |case: &str| {
+        let lines: Vec<_> = case.lines().filter_map(|line| line.strip_prefix("< ")).collect();
+        lines.join("\n").into_bytes()
+    };
+    plant("dns_zone", cases.split("\n\n").map(file));
+}
+
 /// Reads an input as a link type, the number of bytes that a snap length cut off, and a frame.
 pub fn frame(input: &[u8]) -> Option<Frame<'_>> {
     let (link_type, input) = input.split_first_chunk()?;

@@ -28,6 +28,7 @@ const PROGRAMS: &[(&str, &str, &[Purpose])] = &[
     ("kdig", "knot-dnsutils", &[Interop]),
     ("knotd", "knot", &[Interop, Bench]),
     ("named", "bind9", &[Interop, Bench]),
+    ("named-compilezone", "bind9-utils", &[Interop]),
     ("npm", "npm", &[Ci]),
     ("nsd", "nsd", &[Interop, Bench]),
     ("ping", "iputils-ping", &[Interop, Record]),

@@ -1,8 +1,10 @@
 //! The `wireloom-dns` program, run as a user runs it.
 
+mod check;
 mod client;
 mod run;
 mod serve;
 mod serve_config;
 mod serve_reload;
 mod serve_tcp;
+mod zones;

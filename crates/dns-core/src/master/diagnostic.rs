@@ -69,7 +69,7 @@ impl Place {
 #[derive(Default)]
 pub(super) struct Log {
     pub(super) files: Vec<PathBuf>,
-    diagnostics: Vec<Diagnostic>,
+    diagnostics: Vec<(Place, Diagnostic)>,
     errors: usize,
     warnings: usize,
     gave_up: bool,
@@ -115,12 +115,16 @@ impl Log {
         if self.errors > MOST {
             self.push(Place::ZONE, true, format_args!("stopped after {MOST} errors"));
         }
-        self.diagnostics
+
+        // What only the whole zone shows is found last, and in the order of names.
+        self.diagnostics.sort_by_key(|(place, _)| (place.line == 0, place.file, place.line));
+        self.diagnostics.into_iter().map(|(_, diagnostic)| diagnostic).collect()
     }
 
     fn push(&mut self, place: Place, is_error: bool, message: impl Display) {
         let (file, line) =
             (self.files[place.file].clone(), Some(place.line).filter(|&line| line > 0));
-        self.diagnostics.push(Diagnostic { file, line, is_error, message: message.to_string() });
+        let message = message.to_string();
+        self.diagnostics.push((place, Diagnostic { file, line, is_error, message }));
     }
 }

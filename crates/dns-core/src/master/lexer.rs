@@ -127,16 +127,34 @@ impl<'a> Scan<'a> {
     /// Scans to the end of the entry, and says whether that came before the end of the text.
     #[inline]
     fn entry(&mut self) -> bool {
-        while let Some(&byte) = self.text.get(self.at) {
-            if byte == b' ' || byte == b'\t' {
-                self.at += 1;
-            } else if byte > b';' || !ends_word(byte) {
-                self.word();
-            } else if self.punctuation(byte) {
-                return true;
+        loop {
+            self.words();
+            match self.text.get(self.at) {
+                Some(&byte) if self.punctuation(byte) => return true,
+                Some(_) => {}
+                None => return false,
             }
         }
-        false
+    }
+
+    /// Passes words and blanks. Nearly all of a zone goes through this loop, whose state is kept
+    /// in registers by not being inlined into the parser.
+    #[inline(never)]
+    fn words(&mut self) {
+        let (text, line, mut at) = (self.text, self.line, self.at);
+
+        while let Some(&byte) = text.get(at) {
+            if byte == b' ' || byte == b'\t' {
+                at += 1;
+            } else if ends_word(byte) {
+                break;
+            } else {
+                let end = end_of_word(text, at);
+                self.tokens.push(Token { start: at as u32, end: end as u32, line, quoted: false });
+                at = end + usize::from(text.get(end) == Some(&b' '));
+            }
+        }
+        self.at = at;
     }
 
     /// Passes what `byte` starts, and says whether that ends the entry.
@@ -162,24 +180,6 @@ impl<'a> Scan<'a> {
         false
     }
 
-    #[inline]
-    fn word(&mut self) {
-        let start = self.at;
-
-        loop {
-            self.at = find(self.text, self.at, |bytes| {
-                below(bytes, b')' + 1) | equal(bytes, b';') | equal(bytes, b'\\')
-            });
-            match self.text[self.at..] {
-                [] | [b' ' | b'\t' | b'\n', ..] => break,
-                [b'\\', escaped, ..] if escaped != b'\n' && escaped != b'\r' => self.at += 2,
-                [byte, ..] if ends_word(byte) => break,
-                _ => self.at += 1,
-            }
-        }
-        self.push(start, self.line, false);
-    }
-
     fn quoted(&mut self) {
         let (start, line) = (self.at, self.line);
 
@@ -197,13 +197,8 @@ impl<'a> Scan<'a> {
                 _ => return self.note("a quote is not closed on its line"),
             }
         }
-        self.push(start, line, true);
+        self.tokens.push(Token { start: start as u32, end: self.at as u32, line, quoted: true });
         self.at += 1;
-    }
-
-    #[inline]
-    fn push(&mut self, start: usize, line: u32, quoted: bool) {
-        self.tokens.push(Token { start: start as u32, end: self.at as u32, line, quoted });
     }
 
     fn note(&mut self, message: &'static str) {
@@ -221,6 +216,24 @@ impl<'a> Scan<'a> {
 }
 
 #[inline]
+fn end_of_word(text: &[u8], mut at: usize) -> usize {
+    loop {
+        at = find(text, at, |bytes| {
+            below(bytes, b')' + 1) | equal(bytes, b';') | equal(bytes, b'\\')
+        });
+
+        match text.get(at) {
+            Some(&byte) if !ends_word(byte) => {
+                let escapes =
+                    byte == b'\\' && !matches!(text.get(at + 1), None | Some(b'\n' | b'\r'));
+                at += 1 + usize::from(escapes);
+            }
+            _ => return at,
+        }
+    }
+}
+
+#[inline]
 fn ends_word(byte: u8) -> bool {
     matches!(byte, 0 | b' ' | b'\t' | b'\n' | b'\r' | b';' | b'"' | b'(' | b')')
 }
@@ -231,7 +244,7 @@ fn ends_word(byte: u8) -> bool {
 fn find(text: &[u8], mut at: usize, marks: impl Fn(u64) -> u64) -> usize {
     let first = |bytes: [u8; 8]| marks(u64::from_le_bytes(bytes)).trailing_zeros() as usize / 8;
 
-    while let Some(bytes) = text[at..].first_chunk() {
+    while let Some(bytes) = text.get(at..at + 8).and_then(<[u8]>::as_array) {
         match first(*bytes) {
             8 => at += 8,
             found => return at + found,

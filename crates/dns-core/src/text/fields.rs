@@ -199,10 +199,19 @@ impl<'a> Fields<'a> {
     /// Makes sure that no token is left.
     #[inline]
     pub(crate) fn finish(&self) -> Result<()> {
-        let Some(token) = self.tokens.first() else { return Ok(()) };
-        let extra = excerpt(self.text_of(token));
+        self.tokens.first().map_or(Ok(()), |token| Err(self.extra(token)))
+    }
 
-        Err(Mistake::new(token.line, format_args!("expected the end of the line, found {extra}")))
+    #[cold]
+    fn extra(&self, token: &Token) -> Box<Mistake> {
+        let text = self.text_of(token);
+        let hint =
+            if matches!(text, [b'#' | b'/', ..]) { "; a comment starts with `;`" } else { "" };
+
+        Mistake::new(
+            token.line,
+            format_args!("expected the end of the line, found {}{hint}", excerpt(text)),
+        )
     }
 
     #[cold]

@@ -69,7 +69,7 @@ pub(super) fn read(
     let (len, relative) = match text {
         b"@" => (0, true),
         b"." => (0, false),
-        _ => labels(text, room)?,
+        _ => plain_labels(text, room).map_or_else(|| labels(text, room), Ok)?,
     };
     if !relative {
         *room[..MAX_NAME].get_mut(len).ok_or(TOO_LONG)? = 0;
@@ -83,8 +83,27 @@ pub(super) fn read(
     Ok(len + origin.len())
 }
 
-/// Writes the labels of `text`. Returns their length, and whether the final dot is missing.
+/// As [`labels`], for the usual name: one without escapes, and too short to have a label too long.
+/// Its wire form is its text with lengths in place of the dots.
 #[inline]
+fn plain_labels(text: &[u8], room: &mut Room) -> Option<(usize, bool)> {
+    let len = Some(text.len()).filter(|&len| len <= MAX_LABEL)?;
+    room[1..=len].copy_from_slice(text);
+
+    let mut start = 0;
+    for (at, &byte) in text.iter().enumerate() {
+        match byte {
+            b'.' if at > start => (room[start], start) = ((at - start) as u8, at + 1),
+            b'.' | b'\\' => return None,
+            _ => {}
+        }
+    }
+
+    room[start] = (len - start) as u8;
+    (len > 0).then_some(if start == len { (len, false) } else { (len + 1, true) })
+}
+
+/// Writes the labels of `text`. Returns their length, and whether the final dot is missing.
 fn labels(mut text: &[u8], room: &mut Room) -> std::result::Result<(usize, bool), &'static str> {
     // Where the length of the current label goes, and where its next byte does.
     let (mut start, mut end) = (0, 1);

@@ -76,6 +76,7 @@ fn read_parameter(f: &mut Fields<'_>) -> Result<(Key, Vec<u8>)> {
     match encoded {
         Some(Ok(bytes)) => Ok((key, bytes)),
         Some(Err(_)) if value.len() > 255 => Err(f.mistake(TOO_LONG)),
+        _ if text.is_empty() => Err(f.mistake(format_args!("{} needs a value", show_key(key)))),
         _ => Err(f.mistake(format_args!("{} cannot be {}", show_key(key), excerpt(text)))),
     }
 }

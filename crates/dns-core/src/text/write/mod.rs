@@ -212,8 +212,8 @@ fn keys(f: &mut Formatter<'_>, data: Data<'_>) -> fmt::Result {
 /// Signatures, and the types that list what exists.
 fn proofs(f: &mut Formatter<'_>, data: Data<'_>) -> fmt::Result {
     macro_rules! signature {
-        ($it:ident) => {{
-            let covered = super::r#type($it.type_covered());
+        ($it:ident, $show_type:path) => {{
+            let covered = $show_type($it.type_covered());
             let times = [$it.expiration(), $it.inception()];
             write!(f, "{covered} {} {} {} ", $it.algorithm().0, $it.labels(), $it.original_ttl())?;
             write!(f, "{} ", joined(times.into_iter().map(show_timestamp), " "))?;
@@ -228,8 +228,8 @@ fn proofs(f: &mut Formatter<'_>, data: Data<'_>) -> fmt::Result {
     }
 
     match data {
-        Data::Rrsig(it) => signature!(it),
-        Data::Sig(it) => signature!(it),
+        Data::Rrsig(it) => signature!(it, super::r#type),
+        Data::Sig(it) => signature!(it, type_or_number),
         Data::Tsig(it) => transaction_signature(f, &it),
         Data::Nsec(it) => {
             write!(f, "{}{}", name(it.next_name()), bitmap::show_types(items(it.types())))
@@ -243,11 +243,19 @@ fn proofs(f: &mut Formatter<'_>, data: Data<'_>) -> fmt::Result {
             write!(f, "{} {}{}", it.serial(), it.flags(), bitmap::show_types(items(it.types())))
         }
         Data::Nxt(it) => {
-            let types = bitmap::numbers(it.bitmap()).map(|number| super::r#type(DnsType(number)));
+            let types = bitmap::numbers(it.bitmap()).map(DnsType).map(type_or_number);
             write!(f, "{}{}", name(it.next_name()), trailing(types))
         }
         _ => rare::write(f, data),
     }
+}
+
+/// SIG and NXT are older than `TYPEnnn`.
+fn type_or_number(r#type: DnsType) -> impl Display {
+    fmt::from_fn(move |f| match r#type.name() {
+        Some(_) => super::r#type(r#type).fmt(f),
+        None => r#type.0.fmt(f),
+    })
 }
 
 fn transaction_signature(f: &mut Formatter<'_>, it: &Tsig<'_>) -> fmt::Result {
