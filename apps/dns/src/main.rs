@@ -3,6 +3,7 @@
 mod check;
 mod keys;
 mod load;
+mod query;
 #[cfg(target_os = "linux")]
 mod serve;
 
@@ -34,6 +35,8 @@ enum Command {
     #[cfg(target_os = "linux")]
     Serve(Box<serve::Arguments>),
     Check(check::Args),
+    /// Ask a name server, as dig does
+    Query(query::Args),
     #[command(after_help = "Example:\n  source <(wireloom-dns completions bash)")]
     Completions(Completions),
 }
@@ -45,6 +48,7 @@ fn main() -> ExitCode {
         #[cfg(target_os = "linux")]
         Command::Serve(arguments) => serve::run(*arguments),
         Command::Check(args) => check::run(args, color),
+        Command::Query(args) => query::run(args, color),
         Command::Completions(completions) => completions.run(Program::command()),
     };
     wireloom_cli::finish(outcome, color)

@@ -2,6 +2,7 @@
 
 mod check;
 mod client;
+mod query;
 mod run;
 mod serve;
 mod serve_config;
