@@ -163,7 +163,7 @@ impl<'a> Panel<'a> {
             let message = socket.receive(deadline)?;
             replies.push(match messages.iter().position(|earlier| *earlier == message) {
                 Some(earlier) => replies[earlier].clone(),
-                None => Reply::new(message.as_deref()),
+                None => Reply::new(message.as_deref()).without_repeats(),
             });
             messages.push(message);
         }

@@ -34,7 +34,7 @@ impl Part {
 }
 
 /// Sorted lines for each [`Part`]. A record is its owner, TTL, class, type and fields, with names
-/// in lower case. One that comes twice stays twice.
+/// in lower case.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Reply([Vec<String>; Part::ALL.len()]);
 
@@ -63,6 +63,12 @@ impl Reply {
     pub(crate) fn count(&self, section: Part, kind: DnsType) -> usize {
         let kind = kind.to_string();
         self.part(section).iter().filter(|line| line.split(' ').nth(3) == Some(&kind)).count()
+    }
+
+    /// Makes each part a set. Some peers repeat a record in a loop.
+    pub(crate) fn without_repeats(mut self) -> Self {
+        self.0.iter_mut().for_each(Vec::dedup);
+        self
     }
 
     /// Adds the answers of the next message of a transfer.

@@ -60,9 +60,10 @@ fn check(name: &str, flags: &str) -> Result {
 
     let mut panel = Panel::start(&cases, Setup { minimal_responses: true, ..Setup::default() })?;
     panel.examine(&mut tally)?;
-    tally.conclude(name, CASES * QUESTIONS_A_ZONE * 9 / 10, 60);
+    let validated = validate(&panel, flags.contains("-A"));
 
-    validate(&panel, flags.contains("-A"))
+    tally.conclude(name, CASES * QUESTIONS_A_ZONE * 9 / 10, 60);
+    validated
 }
 
 fn case(random: &mut Random, folder: &TempDir, number: usize, flags: &str) -> Result<Case> {
@@ -135,13 +136,18 @@ fn validate(panel: &Panel, opt_out: bool) -> Result {
             // Some replies cannot be proven, whoever gives them.
             let theirs = panel.peers.iter().map(|peer| delv(panel, peer, case, question));
             let theirs = theirs.collect::<Result<Vec<_>>>()?;
-            let provable = theirs.iter().all(|report| is_proven(report, claim, opt_out));
-            assert!(!provable, "{question} does not validate:\n{ours}\n{}", case.description);
+            if theirs.iter().all(|report| is_proven(report, claim, opt_out)) {
+                return Err(
+                    format!("{question} does not validate:\n{ours}\n{}", case.description).into()
+                );
+            }
         }
     }
 
     println!("Validated: {passed:?}");
-    assert_eq!(Vec::from_iter(passed.into_values()), [VALIDATED; 4], "too little was validated");
+    if Vec::from_iter(passed.into_values()) != [VALIDATED; 4] {
+        return Err("too little was validated".into());
+    }
     Ok(())
 }
 
