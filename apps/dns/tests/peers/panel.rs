@@ -105,10 +105,9 @@ impl<'a> Panel<'a> {
             let sent = window.iter().map(send).collect::<io::Result<Vec<_>>>()?;
 
             for (question, sockets) in window.iter().zip(sent) {
-                let deadline = Instant::now() + PATIENCE;
                 let replies = match question.kind {
-                    DnsType::AXFR => self.receive_transfers(judges, sockets, deadline)?,
-                    _ => self.receive(judges, sockets, deadline)?,
+                    DnsType::AXFR => self.receive_transfers(judges, sockets)?,
+                    _ => self.receive(judges, sockets, Instant::now() + PATIENCE)?,
                 };
 
                 // Waiting as long for each of the other questions would take hours.
@@ -170,14 +169,12 @@ impl<'a> Panel<'a> {
         Ok(self.attribute(judges, replies))
     }
 
-    fn receive_transfers(
-        &self,
-        judges: &[usize],
-        sockets: Vec<Pending>,
-        deadline: Instant,
-    ) -> io::Result<Replies> {
-        let transfers = sockets.into_iter().map(|socket| receive_transfer(socket, deadline));
-        let mut replies = self.attribute(judges, transfers.collect::<io::Result<_>>()?);
+    fn receive_transfers(&self, judges: &[usize], sockets: Vec<Pending>) -> io::Result<Replies> {
+        // Ours is read first, so that it does not time out while a peer stalls.
+        let transfers = sockets.into_iter().rev().map(receive_transfer);
+        let mut transfers = transfers.collect::<io::Result<Vec<_>>>()?;
+        transfers.reverse();
+        let mut replies = self.attribute(judges, transfers);
 
         // Knot breaks off at a set of records that fits no message.
         let is_whole = |peer: &(_, Reply)| peer.1.part(Part::Presence).is_empty();
@@ -196,11 +193,12 @@ impl<'a> Panel<'a> {
 }
 
 /// The first message, with the answers of all.
-fn receive_transfer(mut socket: Pending, deadline: Instant) -> io::Result<Reply> {
-    let mut whole = Reply::new(socket.receive(deadline)?.as_deref());
+fn receive_transfer(mut socket: Pending) -> io::Result<Reply> {
+    let mut next = || socket.receive(Instant::now() + PATIENCE).map(|it| Reply::new(it.as_deref()));
+    let mut whole = next()?;
 
     while whole.count(Part::Answer, DnsType::SOA) == 1 && whole.part(Part::Presence).is_empty() {
-        whole.append(&Reply::new(socket.receive(deadline)?.as_deref()));
+        whole.append(&next()?);
     }
     Ok(whole)
 }

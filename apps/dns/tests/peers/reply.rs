@@ -56,7 +56,7 @@ impl Reply {
     }
 
     pub(crate) fn has(&self, part: Part, line: &str) -> bool {
-        self.part(part).iter().any(|it| it == line)
+        self.part(part).binary_search_by(|it| it.as_str().cmp(line)).is_ok()
     }
 
     /// How many records of this type a section has.

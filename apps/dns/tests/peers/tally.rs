@@ -35,13 +35,26 @@ impl Replies {
             && self.peers.iter().all(|(software, _)| *software != Software::Knot)
     }
 
-    fn describe(&self, heading: &str, zones: &str) -> String {
+    /// The first few lines of these parts that only one side has.
+    fn differences(&self, parts: &[Part]) -> String {
+        let (mut text, theirs) = (String::new(), &self.peers[0].1);
+
+        for (who, one, other) in [("ours", &self.ours, theirs), ("theirs", theirs, &self.ours)] {
+            for part in parts {
+                let own = one.part(*part).iter().filter(|line| !other.has(*part, line));
+                own.take(3).for_each(|line| writeln!(text, "Only {who}: {line}").unwrap());
+            }
+        }
+        text
+    }
+
+    fn describe(&self, heading: &str, context: &str) -> String {
         let mut text = format!("{heading}\n  Ours:{}\n", self.ours);
 
         for (software, reply) in &self.peers {
             writeln!(text, "  {software:4}:{reply}").unwrap();
         }
-        zones.lines().for_each(|line| writeln!(text, "    {line:.120}").unwrap());
+        context.lines().for_each(|line| writeln!(text, "    {line:.120}").unwrap());
         text
     }
 }
@@ -81,7 +94,8 @@ impl Tally {
         });
 
         if !wrong.is_empty() {
-            self.wrong.push(replies.describe(&format!("WRONG {wrong:?}: {question}"), zones));
+            let context = replies.differences(&wrong) + zones;
+            self.wrong.push(replies.describe(&format!("WRONG {wrong:?}: {question}"), &context));
         } else if !open.is_empty() || !alone.is_empty() {
             let heading = format!("OPEN {open:?}, like no peer in {alone:?}: {question}");
             self.open.push(replies.describe(&heading, zones));
