@@ -1,6 +1,6 @@
 //! Reading a request.
 
-use wireloom_protocols::dns::{Dns, Opcode};
+use wireloom_protocols::dns::{Dns, Opcode, QuestionsItem};
 use wireloom_protocols::dns_record::DnsRecord;
 
 use super::reply::Code;
@@ -51,59 +51,48 @@ impl<'a> Request<'a> {
         let mut request =
             Self { header, question: None, extension: None, is_signed: false, fault: None };
 
-        request.fault = request.read_sections(bytes).err();
-        if !request.is_query() && request.fault != Some(Code::BAD_VERS) {
-            request.fault = Some(Code::NOT_IMP);
-        }
+        request.fault = match (Opcode(header.opcode()), request.read_sections(bytes)) {
+            (Opcode::QUERY, outcome) | (_, outcome @ Err(Code::BAD_VERS)) => outcome.err(),
+            // We are nobody's secondary (RFC 1996, section 3.10).
+            (Opcode::NOTIFY, Ok(())) if request.question.is_some() => Some(Code::REFUSED),
+            (Opcode::NOTIFY, _) => Some(Code::FORM_ERR),
+            _ => Some(Code::NOT_IMP),
+        };
         Some(request)
     }
 
-    #[inline]
-    fn is_query(&self) -> bool {
-        Opcode(self.header.opcode()) == Opcode::QUERY
-    }
-
+    /// Bytes after the last record are ignored, as NSD and BIND do.
     #[inline(always)]
     fn read_sections(&mut self, bytes: &'a [u8]) -> Result<(), Code> {
-        let message = Dns::parse(bytes).map_err(|_| Code::FORM_ERR)?;
+        let Ok(message) = Dns::parse(bytes) else {
+            self.question = salvage_question(bytes);
+            return Err(Code::FORM_ERR);
+        };
 
         // RFC 9619.
         if message.question_count() > 1 {
             return Err(Code::FORM_ERR);
         }
         if let Some(question) = message.questions().next() {
-            // A pointer here could only lead into the header.
-            let size = question.name().as_wire().ok_or(Code::FORM_ERR)?.len() + TYPE_AND_CLASS;
-            let envelope = Envelope::parse(bytes, size as i64).map_err(|_| Code::FORM_ERR)?;
-
-            self.question = Some(Asked {
-                name: question.name(),
-                r#type: question.r#type(),
-                class: question.class(),
-                bytes: envelope.question(),
-            });
+            self.question = Some(Asked::of(question, bytes).ok_or(Code::FORM_ERR)?);
+        }
+        if message.answer_count() + message.authority_count() > 0 {
+            refuse_pseudo_records(message.answers().chain(message.authorities()))?;
         }
 
+        let mut fault = Ok(());
         for record in message.additionals() {
             // A signature is the last record (RFC 8945, section 5.2).
             if std::mem::take(&mut self.is_signed) {
                 return Err(Code::FORM_ERR);
             }
             match record.r#type() {
-                DnsType::OPT => self.read_extension(record)?,
+                DnsType::OPT => fault = fault.and(self.read_extension(record)),
                 DnsType::TSIG => self.is_signed = true,
                 _ => {}
             }
         }
-
-        let is_misplaced = |it: DnsRecord<'_>| matches!(it.r#type(), DnsType::OPT | DnsType::TSIG);
-        if message.as_bytes().len() < bytes.len()
-            || message.answer_count() > 0
-            || (message.authority_count() > 0 && message.authorities().any(is_misplaced))
-        {
-            return Err(Code::FORM_ERR);
-        }
-        Ok(())
+        fault
     }
 
     /// RFC 6891, sections 6.1.1 to 6.1.3.
@@ -113,19 +102,44 @@ impl<'a> Request<'a> {
             return Err(Code::FORM_ERR);
         }
         let edns = Edns::parse(record.as_bytes()).map_err(|_| Code::FORM_ERR)?;
+        let mut options = edns.options().map_err(|_| Code::FORM_ERR)?;
+
         let (payload_size, dnssec_ok) = (edns.payload_size(), edns.dnssec_ok());
         let extension = self.extension.insert(Extension { payload_size, dnssec_ok, cookie: None });
-
         if edns.version() != 0 {
             return Err(Code::BAD_VERS);
         }
 
         // Only the first cookie counts, and it has a lawful length (RFC 7873, section 5.2).
-        let mut options = edns.options().map_err(|_| Code::FORM_ERR)?;
         match options.find(|option| option.kind() == Kind::COOKIE).map(|option| option.value()) {
             Some(cookie) if !matches!(cookie.len(), 8 | 16..=40) => return Err(Code::FORM_ERR),
             cookie => extension.cookie = cookie,
         }
         Ok(())
     }
+}
+
+impl<'a> Asked<'a> {
+    /// The first question of `message`, unless it has a pointer, which would lead into the header.
+    #[inline(always)]
+    fn of(question: QuestionsItem<'a>, message: &'a [u8]) -> Option<Self> {
+        let (name, r#type, class) = (question.name(), question.r#type(), question.class());
+        let size = name.as_wire()?.len() + TYPE_AND_CLASS;
+        let bytes = Envelope::parse(message, size as i64).ok()?.question();
+
+        Some(Self { name, r#type, class, bytes })
+    }
+}
+
+/// The question of a message that is cut, by which its sender can match our complaint to it.
+#[cold]
+fn salvage_question(bytes: &[u8]) -> Option<Asked<'_>> {
+    let message = Dns::parse_partial(bytes).ok().filter(|it| it.question_count == Some(1))?;
+    Asked::of(message.questions?.next()?, bytes)
+}
+
+#[cold]
+fn refuse_pseudo_records<'a>(mut records: impl Iterator<Item = DnsRecord<'a>>) -> Result<(), Code> {
+    let is_pseudo = |record: DnsRecord<'_>| matches!(record.r#type(), DnsType::OPT | DnsType::TSIG);
+    if records.any(is_pseudo) { Err(Code::FORM_ERR) } else { Ok(()) }
 }
