@@ -73,6 +73,7 @@ fn reword(message: &str) -> String {
     let Some(names) = message.strip_prefix("unknown field ") else {
         let terms = [
             ("missing field", "missing key"),
+            ("expected u32", "expected a whole number"),
             ("expected a sequence", "expected a list in [brackets]"),
             ("invalid type: map", "invalid type: table"),
             ("invalid type: sequence", "invalid type: list"),
