@@ -7,5 +7,6 @@ mod run;
 mod serve;
 mod serve_config;
 mod serve_reload;
+mod serve_root;
 mod serve_tcp;
 mod zones;

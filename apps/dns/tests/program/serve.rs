@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::net::{SocketAddr, UdpSocket};
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use rustix::net::{self, AddressFamily, SocketFlags, SocketType};
@@ -41,7 +40,7 @@ fn each_reply_of_a_batch_goes_to_its_own_client() {
     let sockets = [(); 4].map(|()| client::udp(server.address()));
 
     // A stopped server finds all of these waiting at once, among datagrams that get no reply.
-    server.signal(Signal::STOP);
+    server.pause();
     for id in 0..100 {
         let socket = &sockets[usize::from(id) % 4];
         socket
@@ -144,6 +143,9 @@ fn signals_during_the_start_are_obeyed() {
         drop(writer);
 
         server.wait_for(line);
+        if signal == Signal::TERM {
+            assert_eq!(server.status(), Some(0));
+        }
         fs::remove_file(&link).unwrap();
     }
 }
@@ -189,7 +191,7 @@ fn the_rate_limit_holds_back_a_flood() {
     let server = one_zone().serve(&arguments);
     let socket = client::udp(server.address());
 
-    server.signal(Signal::STOP);
+    server.pause();
     (0..50).for_each(|id| _ = socket.send(&query(id, "www.a.test", DnsType::A)).unwrap());
     server.signal(Signal::CONT);
 
@@ -197,64 +199,4 @@ fn the_rate_limit_holds_back_a_flood() {
     assert_eq!(answers(&client::receive(&socket)), ["192.0.2.1"]);
     while answers(&client::receive(&socket)) != ["rcode 0"] {}
     assert_eq!(Stream::to(server.address()).lookup("www.a.test"), "192.0.2.1");
-}
-
-#[test]
-#[ignore = "needs root, for a network namespace"]
-fn a_wildcard_socket_replies_from_the_address_that_was_asked() {
-    if std::env::var_os("WIRELOOM_IN_NAMESPACE").is_none() {
-        let test = std::thread::current().name().unwrap().to_owned();
-        let mut unshare = Command::new("unshare");
-        unshare.arg("--net").arg(std::env::current_exe().unwrap());
-        unshare.args(["--ignored", "--exact", &test]).env("WIRELOOM_IN_NAMESPACE", "1");
-
-        let outcome = crate::run::finish(&mut unshare);
-        return assert!(outcome.out.contains("1 passed"), "{outcome:?}");
-    }
-
-    for step in ["link set lo up", "address add 2001:db8::53/128 dev lo nodad"] {
-        assert!(Command::new("ip").args(step.split(' ')).status().unwrap().success());
-    }
-    let folder = one_zone();
-    let start = |listen: &[&str]| {
-        Server::start(command(&["serve", "a.zone"]).args(listen).current_dir(folder.path()))
-    };
-
-    // The client is connected, so it would not hear a reply from the default address.
-    let _wildcard = start(&["--listen", "0.0.0.0:5300", "--listen", "[::]:5300"]);
-    for address in ["127.0.0.9:5300", "127.0.0.1:5300", "[2001:db8::53]:5300", "[::1]:5300"] {
-        assert_eq!(lookup(address.parse().unwrap(), "www.a.test"), "192.0.2.1");
-    }
-    assert_eq!(start(&[]).addresses, ["127.0.0.1:53", "[::1]:53"].map(|it| it.parse().unwrap()));
-}
-
-#[test]
-#[ignore = "needs root"]
-fn root_is_dropped_in_every_thread_before_zones_are_read() {
-    let folder = one_zone();
-    let permit = |name, mode| {
-        fs::set_permissions(folder.path().join(name), fs::Permissions::from_mode(mode)).unwrap();
-    };
-    permit(".", 0o755);
-    permit("a.zone", 0o644);
-
-    let server = folder.serve(&["--user", "nobody", "--metrics", "127.0.0.1:0", "a.zone"]);
-    assert_eq!(lookup(server.address(), "www.a.test"), "192.0.2.1");
-
-    let ids = "\t65534".repeat(4);
-    for thread in fs::read_dir(format!("/proc/{}/task", server.id())).unwrap() {
-        let status = fs::read_to_string(thread.unwrap().path().join("status")).unwrap();
-        let (users, groups) = (format!("Uid:{ids}"), format!("Gid:{ids}"));
-
-        for line in
-            [&users, &groups, "Groups:\t65534", "CapPrm:\t0000000000000000", "NoNewPrivs:\t1"]
-        {
-            assert!(status.lines().any(|it| it.trim_end() == line), "no {line} in {status}");
-        }
-    }
-
-    let start = |user| folder.run(&["serve", "-l", "127.0.0.1:0", "--user", user, "a.zone"]);
-    permit("a.zone", 0o600);
-    assert!(start("nobody").failure(1).contains("ermission denied"));
-    assert!(start("no-such-account").failure(1).ends_with("no such user\n"));
 }
