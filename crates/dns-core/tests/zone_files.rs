@@ -36,7 +36,7 @@ fn assert_refused(rest: &str, cause: &str) {
 
 #[test]
 fn an_entry_may_straddle_a_read_at_any_byte() {
-    let entries = "a TXT ( \"b\\\"c\" ; d\r\n e\\ f )\r\n\tTXT g\rother. TXT x";
+    let entries = "a TXT ( \"b\\\"c\" ; d\r\n e\\ f )\r\n\tTXT g ; h\rother. TXT x";
 
     for cut in 0..=entries.len() + 1 {
         let comment = ";".repeat((64 << 10) - START.len() - cut);

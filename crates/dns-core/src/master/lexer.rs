@@ -169,7 +169,7 @@ impl<'a> Scan<'a> {
                 self.line = self.line.saturating_add(1);
                 return self.depth == 0;
             }
-            b';' => self.at = find(self.text, self.at, |bytes| equal(bytes, b'\n')),
+            b';' => self.at = find(self.text, self.at, |it| equal(it, b'\n') | equal(it, b'\r')),
             b'"' => self.quoted(),
             b'(' if self.depth == 0 => (self.depth, self.opened) = (1, self.line),
             b'(' => self.depth += 1,
