@@ -52,7 +52,13 @@ impl<const N: usize> Table<N> {
         if let Some((ratio, rival)) =
             ratios.into_iter().flatten().max_by(|a, b| a.0.total_cmp(&b.0))
         {
-            let (ours, verdict) = (ours.name(), if ratio <= limit { "met" } else { "MISSED" });
+            let ours = ours.name();
+            let verdict = match ratio {
+                // Not one clock tick was counted on some side.
+                _ if !ratio.is_normal() => "cannot tell",
+                _ if ratio <= limit => "met",
+                _ => "MISSED",
+            };
             println!(
                 "  {column}: {ours} has {ratio:.2}× of {rival}. Target {limit:.2}×: {verdict}"
             );
