@@ -16,6 +16,9 @@ pub struct Frame<'a> {
     pub wire_len: u32,
     /// The interface that captured it, counted from 0.
     pub interface: u32,
+    /// Whether the kernel left the TCP or UDP checksum to the hardware, so that its field holds only
+    /// the sum of the pseudo-header. Capture files do not record this.
+    pub checksum_pending: bool,
 }
 
 impl<'a> Frame<'a> {
@@ -23,6 +26,6 @@ impl<'a> Frame<'a> {
     #[inline]
     pub fn new(link_type: u16, bytes: &'a [u8]) -> Self {
         let wire_len = u32::try_from(bytes.len()).unwrap_or(u32::MAX);
-        Self { link_type, time: None, bytes, wire_len, interface: 0 }
+        Self { link_type, time: None, bytes, wire_len, interface: 0, checksum_pending: false }
     }
 }

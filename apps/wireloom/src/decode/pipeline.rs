@@ -142,5 +142,6 @@ impl Batch {
 fn with_bytes<'a>(frame: &Frame<'_>, bytes: &'a [u8]) -> Frame<'a> {
     let mut other = Frame::new(frame.link_type, bytes);
     (other.time, other.wire_len, other.interface) = (frame.time, frame.wire_len, frame.interface);
+    other.checksum_pending = frame.checksum_pending;
     other
 }
