@@ -2,10 +2,13 @@
 //!
 //! A target plants them in `corpus/` when it starts, before libFuzzer reads that folder.
 
+mod dns_query;
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+pub use dns_query::seed_dns_query;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};

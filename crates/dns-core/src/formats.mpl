@@ -36,7 +36,7 @@ packet edns {
 
 /// An option of any kind.
 packet edns_option {
-    kind: uint16 variant { | 10 -> Cookie };
+    kind: uint16 variant { | 10 -> Cookie | 15 -> ExtendedError };
     value: string16;
 }
 

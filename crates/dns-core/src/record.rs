@@ -1,7 +1,9 @@
 //! A resource record, wherever it is held.
 
+use std::ops::Range;
+
 use wireloom_protocols::dns_record::{Data, DnsRecord};
-use wireloom_wire::Error;
+use wireloom_wire::{Error, Field, Value, Visitor};
 
 use crate::{DnsClass, DnsType, Name};
 
@@ -48,4 +50,20 @@ impl<'a> From<DnsRecord<'a>> for Record<'a> {
     fn from(view: DnsRecord<'a>) -> Self {
         Self::new(view.name(), view)
     }
+}
+
+/// Puts the names in `copy`, which has the bytes of a record without pointers, into lower case.
+pub(crate) fn lower_names(record: DnsRecord<'_>, copy: &mut [u8]) {
+    struct Lowering<'a>(&'a mut [u8]);
+
+    impl Visitor for Lowering<'_> {
+        fn field(&mut self, _: &'static Field, value: Value<'_>, bits: Range<usize>) {
+            if let Value::Name(_) = value {
+                self.0[bits.start / 8..bits.end / 8].make_ascii_lowercase();
+            }
+        }
+    }
+
+    // What cannot be walked stays as it is.
+    let _ = record.visit(&mut Lowering(copy));
 }

@@ -8,12 +8,12 @@ use wireloom_protocols::dns_record::Data;
 
 use super::{Entry, Plan, Question, Span};
 use crate::catalog::Member;
-use crate::name::{KeyBuffer, MAX_NAME, split};
-use crate::zone::{APEX, NodeId, RecordSet, Role};
+use crate::name::{KeyBuffer, MAX_NAME, is_within, split};
+use crate::zone::{APEX, Denial, NodeId, RecordSet, Role};
 use crate::{Catalog, DnsType, Zone};
 
 /// The most aliases in one answer. A resolver asks again from the last of a longer chain.
-const MAX_CHAIN: usize = 20;
+const MAX_CHAIN: usize = 16;
 
 impl Plan {
     /// Plans the answer, and returns the zone that it comes from, if there is one.
@@ -115,9 +115,12 @@ impl Search<'_> {
         if let Some(set) = self.asked_set(id) {
             self.add_answer(Entry::of(set, self.dnssec_ok, owner));
             self.add_addresses_for(set, None);
-        } else if self.r#type == DnsType::RRSIG && self.add_signatures(id, owner) {
-            // They are all that was asked for.
-        } else if let Some(alias) = self.zone.set(id, DnsType::CNAME) {
+        } else if self.r#type == DnsType::RRSIG && self.zone.signatures(id).next().is_some() {
+            self.add_answer(Entry::Signatures { node: id, owner });
+        } else if let Some(alias) = self.zone.set(id, DnsType::CNAME)
+            // These can stand beside an alias, so they are asked of it (RFC 4035, section 2.5).
+            && !matches!(self.r#type, DnsType::RRSIG | DnsType::NSEC)
+        {
             self.add_answer(Entry::of(alias, self.dnssec_ok, owner));
             if let Ok(Data::Cname(alias)) = self.zone.body(alias.start).data() {
                 target = Some(Span::push(&mut self.plan.names, self.plan.key.fill(alias.target())));
@@ -152,19 +155,6 @@ impl Search<'_> {
         }
     }
 
-    /// Adds all signatures of a node, and tells whether it has any.
-    fn add_signatures(&mut self, id: NodeId, owner: Option<Span>) -> bool {
-        let before = self.plan.answers.len();
-
-        for slot in self.zone.node(id).slots.clone() {
-            if self.zone.type_of(slot) == DnsType::RRSIG {
-                let entry = Entry::Stored { slots: slot..slot + 1, owner, max_ttl: u32::MAX };
-                self.plan.answers.push(entry);
-            }
-        }
-        self.plan.answers.len() > before
-    }
-
     /// Applies the DNAME of a node to a name under it (RFC 6672, section 3.2).
     fn redirect(&mut self, id: NodeId, name: Span) -> Option<Span> {
         let set = self.zone.set(id, DnsType::DNAME)?;
@@ -185,7 +175,10 @@ impl Search<'_> {
         let target = Span { start, ..Span::push(names, key.fill(redirection.target())) };
 
         self.plan.answers.push(Entry::Synthesised { owner: name, target, ttl: record.ttl() });
-        (self.r#type != DnsType::CNAME).then_some(target)
+
+        // A target that the same DNAME applies to only leads to longer and longer names.
+        let is_endless = is_within(self.plan.key.fill(redirection.target()), self.zone.key(id));
+        (self.r#type != DnsType::CNAME && !is_endless).then_some(target)
     }
 
     /// Sends the resolver on to the servers of a delegation.
@@ -196,7 +189,7 @@ impl Search<'_> {
         self.plan.authoritative = !self.plan.answers.is_empty();
         self.plan.authorities.insert(0, Entry::of(servers, false, None));
 
-        if self.dnssec_ok {
+        if self.dnssec_ok && !matches!(self.zone.denial(), Denial::None) {
             match self.zone.set(id, DnsType::DS) {
                 Some(digests) => self.plan.authorities.push(Entry::of(digests, true, None)),
                 None => self.prove_no_type(id),

@@ -11,7 +11,7 @@ use wireloom_protocols::dns::Rcode;
 
 use crate::DnsType;
 use crate::name::KeyBuffer;
-use crate::zone::RecordSet;
+use crate::zone::{NodeId, RecordSet};
 
 /// All that an answer depends on, beside the zones and the room for it.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +52,8 @@ struct Span {
 enum Entry {
     /// Slots of the zone, perhaps under another owner or with a lower TTL.
     Stored { slots: Range<u32>, owner: Option<Span>, max_ttl: u32 },
+    /// All signatures of a node.
+    Signatures { node: NodeId, owner: Option<Span> },
     /// The CNAME that a DNAME stands for.
     Synthesised { owner: Span, target: Span, ttl: u32 },
 }

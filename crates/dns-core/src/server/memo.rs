@@ -53,7 +53,7 @@ impl Memo {
 
         counters.count(Event::CacheMiss);
         let Some(zone) = plan.make(catalog, question) else {
-            return (Content::bare(Code::REFUSED), 0);
+            return (Content::foreign(), 0);
         };
 
         // Without room for the question, nothing else fits either.

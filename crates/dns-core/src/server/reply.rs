@@ -32,6 +32,8 @@ pub(super) struct Content<'a> {
     pub(super) code: Code,
     pub(super) authoritative: bool,
     pub(super) truncated: bool,
+    /// The name is in none of our zones.
+    is_foreign: bool,
     /// The records in the answer, authority and additional sections.
     pub(super) counts: [u16; 3],
     records: &'a [u8],
@@ -41,7 +43,19 @@ impl<'a> Content<'a> {
     /// A response without records.
     #[inline]
     pub(super) fn bare(code: Code) -> Self {
-        Self { code, authoritative: false, truncated: false, counts: [0; 3], records: &[] }
+        Self {
+            code,
+            authoritative: false,
+            truncated: false,
+            is_foreign: false,
+            counts: [0; 3],
+            records: &[],
+        }
+    }
+
+    /// The refusal of a name that is in none of our zones.
+    pub(super) fn foreign() -> Self {
+        Self { is_foreign: true, ..Self::bare(Code::REFUSED) }
     }
 
     /// What follows the question in a message of our own.
@@ -52,6 +66,7 @@ impl<'a> Content<'a> {
                 code: Code(it.rcode()),
                 authoritative: it.authoritative(),
                 truncated: false,
+                is_foreign: false,
                 counts: [it.answer_count(), it.authority_count(), it.additional_count()],
                 records: it.records(),
             }
@@ -84,6 +99,9 @@ struct Opt {
 /// The bytes of an OPT record without options, and of an option's kind and length.
 const OPT_SIZE: usize = 11;
 const OPTION_HEAD: usize = 4;
+
+/// An extended error without text (RFC 8914, section 4.21).
+const NOT_AUTHORITATIVE: [u8; 2] = 20_u16.to_be_bytes();
 
 impl Frame {
     #[inline]
@@ -137,12 +155,17 @@ impl Frame {
             .emit(buffer)?;
 
         let Some(opt) = &self.opt else { return Ok(len) };
-        let cookie = opt.cookie.as_ref().map(|cookie| EdnsOptionBuilder::new(Kind::COOKIE, cookie));
+        let cookie = opt.cookie.as_ref().map_or(&[][..], |cookie| cookie);
+        let options = [
+            EdnsOptionBuilder::new(Kind::COOKIE, cookie),
+            EdnsOptionBuilder::new(Kind::EXTENDED_ERROR, &NOT_AUTHORITATIVE),
+        ];
+        let present = usize::from(cookie.is_empty())..1 + usize::from(content.is_foreign);
 
         EdnsBuilder::new(opt.payload_size)
             .with_extended_rcode(content.code.0 / 16)
             .with_dnssec_ok(opt.dnssec_ok)
-            .with_options(cookie.as_slice())
+            .with_options(&options[present])
             .emit(&mut buffer[len..])
             .map(|more| len + more)
     }

@@ -176,6 +176,11 @@ impl Zone {
         })
     }
 
+    /// The slots of all signatures at a node.
+    pub(crate) fn signatures(&self, id: NodeId) -> impl Iterator<Item = u32> {
+        self.node(id).slots.clone().filter(|&slot| self.type_of(slot) == DnsType::RRSIG)
+    }
+
     /// The type of the record in a slot.
     #[inline]
     pub(crate) fn type_of(&self, slot: u32) -> DnsType {

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use wireloom_protocols::dns_record::{Data, DnsRecord, DnsRecordEditor};
-use wireloom_wire::{Field, Value, Visitor};
 
 use super::builder::Arrival;
 use super::tree::{APEX, NodeId, Role, Tree};
 use super::{Denial, Flaw, Rank, Slot, Soa, Zone, stored_record};
 use crate::name::{KeyBuffer, is_within, trusted};
+use crate::record::lower_names;
 use crate::{DnsType, NameBuf};
 
 /// The types of which a name can have one record.
@@ -246,8 +246,7 @@ impl Scratch {
 
             let data = bytes.len() - usize::from(record.length())..bytes.len();
             if bytes[data.clone()].iter().any(u8::is_ascii_uppercase) {
-                // What cannot be walked is compared as it is.
-                let _ = record.visit(&mut LowerNames(&mut bytes[start..]));
+                lower_names(record, &mut bytes[start..]);
             }
             spans.push((data, index));
         }
@@ -257,17 +256,6 @@ impl Scratch {
         is_repeat.resize(spans.len(), false);
         for [(earlier, _), (data, index)] in spans.array_windows() {
             is_repeat[*index] = bytes[earlier.clone()] == bytes[data.clone()];
-        }
-    }
-}
-
-/// Puts the names in a copy of the visited record into lower case.
-struct LowerNames<'a>(&'a mut [u8]);
-
-impl Visitor for LowerNames<'_> {
-    fn field(&mut self, _: &'static Field, value: Value<'_>, bits: Range<usize>) {
-        if let Value::Name(_) = value {
-            self.0[bits.start / 8..bits.end / 8].make_ascii_lowercase();
         }
     }
 }
