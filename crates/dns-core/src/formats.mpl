@@ -19,6 +19,27 @@ packet envelope(int question_size) {
     records: byte[remaining()] default("");
 }
 
+/// The shape of nearly every request. It is read in one pass, and any other is read as `dns`.
+packet plain_query {
+    id: uint16;
+    response: bit[1] const(0);
+    opcode: bit[4] const(0);
+    ignored: bit[2] unused;
+    recursion_desired: bit[1];
+    ignored: bit[3] unused;
+    checking_disabled: bit[1];
+    ignored: bit[4] unused;
+    question_count: uint16 const(1);
+    answer_count: uint16 const(0);
+    authority_count: uint16 const(0);
+    additional_count: uint16 max(1);
+    name: dns_label;
+    type: uint16;
+    class: uint16;
+    /// The additional record, if there is one.
+    rest: byte[remaining()];
+}
+
 /// An OPT record, with the meanings that it gives to class and TTL (RFC 6891, section 6.1.2).
 packet edns {
     name: byte const(0);

@@ -99,8 +99,10 @@ impl KeyBuffer {
     #[inline]
     pub(crate) fn fill(&mut self, name: Name<'_>) -> &[u8] {
         let len = name.wire_len();
-        if let Some(room) = self.0.as_flattened_mut().first_chunk_mut() {
-            name.to_wire(room);
+        match (name.as_wire(), self.0.as_flattened_mut().first_chunk_mut::<MAX_NAME>()) {
+            (Some(wire), Some(room)) => room[..len].copy_from_slice(wire),
+            (None, Some(room)) => _ = name.to_wire(room),
+            (_, None) => {}
         }
 
         // Length bytes are below every letter, so they stay as they are.

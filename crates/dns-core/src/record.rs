@@ -52,14 +52,15 @@ impl<'a> From<DnsRecord<'a>> for Record<'a> {
     }
 }
 
-/// Puts the names in `copy`, which has the bytes of a record without pointers, into lower case.
+/// Puts the names in `copy`, which has the bytes of `record`, into lower case.
 pub(crate) fn lower_names(record: DnsRecord<'_>, copy: &mut [u8]) {
     struct Lowering<'a>(&'a mut [u8]);
 
     impl Visitor for Lowering<'_> {
         fn field(&mut self, _: &'static Field, value: Value<'_>, bits: Range<usize>) {
-            if let Value::Name(_) = value {
-                self.0[bits.start / 8..bits.end / 8].make_ascii_lowercase();
+            if let Value::Name(name) = value {
+                let pointer = if name.as_wire().is_some() { 0 } else { 2 };
+                self.0[bits.start / 8..bits.end / 8 - pointer].make_ascii_lowercase();
             }
         }
     }

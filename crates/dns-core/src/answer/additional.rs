@@ -65,7 +65,15 @@ impl Search<'_> {
                 continue;
             }
 
-            let place = if is_vital { plan.vital_additionals } else { plan.additionals.len() };
+            // Where room runs out, IPv4 addresses reach more resolvers for fewer bytes.
+            let is_ipv6 = |entry: &Entry| matches!(entry, Entry::Stored { slots, .. } if zone.type_of(slots.start) == DnsType::AAAA);
+            let optional = &plan.additionals[plan.vital_additionals..];
+            let place = plan.vital_additionals
+                + match zone.type_of(set.start) {
+                    _ if is_vital => 0,
+                    DnsType::A => optional.partition_point(|entry| !is_ipv6(entry)),
+                    _ => optional.len(),
+                };
             plan.additionals.insert(place, Entry::Stored { slots, owner, max_ttl: u32::MAX });
             plan.vital_additionals += usize::from(is_vital);
         }

@@ -1,8 +1,5 @@
 //! The search for an answer (RFC 1034, section 4.3.2, as amended by RFC 4592 and RFC 6672).
 
-use std::ptr;
-use std::sync::Arc;
-
 use wireloom_protocols::dns::Rcode;
 use wireloom_protocols::dns_record::Data;
 
@@ -39,10 +36,9 @@ impl Plan {
 
             // What another zone says is for the resolver to find, also if we serve that zone.
             let key = plan.name(target);
-            let is_ours = |member: &Member| ptr::eq(Arc::as_ptr(&member.zone), search.zone);
             if plan.visited.len() >= MAX_CHAIN
                 || plan.visited.iter().any(|&earlier| plan.name(earlier) == key)
-                || !responsible(catalog, key, r#type).is_some_and(is_ours)
+                || !is_within(key, zone.apex_key())
             {
                 break;
             }
@@ -158,7 +154,7 @@ impl Search<'_> {
     /// Applies the DNAME of a node to a name under it (RFC 6672, section 3.2).
     fn redirect(&mut self, id: NodeId, name: Span) -> Option<Span> {
         let set = self.zone.set(id, DnsType::DNAME)?;
-        self.add_answer(Entry::of(set, self.dnssec_ok, None));
+        self.add_answer(Entry::Redirection { slots: set.slots(self.dnssec_ok) });
 
         let record = self.zone.body(set.start);
         let Ok(Data::Dname(redirection)) = record.data() else { return None };
@@ -201,7 +197,14 @@ impl Search<'_> {
     /// A chain can pass one DNAME several times, and lists it once.
     #[inline]
     fn add_answer(&mut self, entry: Entry) {
-        if !self.plan.answers.contains(&entry) {
+        let is_listed = |listed: &Entry| match (listed, &entry) {
+            (
+                Entry::Redirection { slots },
+                Entry::Redirection { slots: new } | Entry::Stored { slots: new, owner: None, .. },
+            ) => slots == new,
+            _ => false,
+        };
+        if !self.plan.answers.iter().any(is_listed) {
             self.plan.answers.push(entry);
         }
     }

@@ -52,6 +52,8 @@ struct Span {
 enum Entry {
     /// Slots of the zone, perhaps under another owner or with a lower TTL.
     Stored { slots: Range<u32>, owner: Option<Span>, max_ttl: u32 },
+    /// A DNAME that is applied.
+    Redirection { slots: Range<u32> },
     /// All signatures of a node.
     Signatures { node: NodeId, owner: Option<Span> },
     /// The CNAME that a DNAME stands for.

@@ -98,6 +98,9 @@ impl Sections<'_> {
                 list.rollback(mark);
                 self.is_complete.set(false);
                 self.is_truncated.set(index < vital);
+            } else if let Entry::Redirection { .. } = entry {
+                // As in NSD, Knot and BIND, a DNAME's target stays out of compression both ways.
+                list.forget_names(mark);
             }
         }
     }
@@ -108,6 +111,9 @@ impl Sections<'_> {
                 let owner = owner.map_or_else(|| self.zone.owner(slots.start), |it| self.name(it));
                 slots.clone().try_for_each(|slot| self.stored(slot, owner, max_ttl, push))
             }
+            Entry::Redirection { ref slots } => slots
+                .clone()
+                .try_for_each(|slot| self.stored(slot, self.zone.owner(slot), u32::MAX, push)),
             Entry::Signatures { node, owner } => self.zone.signatures(node).try_for_each(|slot| {
                 let owner = owner.map_or_else(|| self.zone.owner(slot), |it| self.name(it));
                 self.stored(slot, owner, u32::MAX, push)

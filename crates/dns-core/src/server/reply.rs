@@ -4,7 +4,7 @@ use wireloom_protocols::dns::Rcode;
 use wireloom_wire::{Emit, Error};
 
 use super::cookie::Both;
-use super::request::Request;
+use super::request::{Header, Request};
 use crate::formats::edns::EdnsBuilder;
 use crate::formats::edns_option::{EdnsOptionBuilder, Kind};
 use crate::formats::envelope::{Envelope, EnvelopeBuilder};
@@ -82,10 +82,7 @@ impl<'a> Content<'a> {
 /// The part of a response that comes from the request, apart from the question.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Frame {
-    id: u16,
-    opcode: u8,
-    recursion_desired: bool,
-    checking_disabled: bool,
+    header: Header,
     opt: Option<Opt>,
 }
 
@@ -106,16 +103,8 @@ const NOT_AUTHORITATIVE: [u8; 2] = 20_u16.to_be_bytes();
 impl Frame {
     #[inline]
     pub(super) fn new(request: &Request<'_>, payload_size: u16, cookie: Option<Both>) -> Self {
-        let header = &request.header;
-
-        Self {
-            id: header.id(),
-            opcode: header.opcode(),
-            recursion_desired: header.recursion_desired(),
-            // RFC 4035, section 3.
-            checking_disabled: header.checking_disabled(),
-            opt: request.extension.map(|it| Opt { payload_size, dnssec_ok: it.dnssec_ok, cookie }),
-        }
+        let opt = request.extension.map(|it| Opt { payload_size, dnssec_ok: it.dnssec_ok, cookie });
+        Self { header: request.header, opt }
     }
 
     /// The bytes that it adds after the records.
@@ -138,12 +127,12 @@ impl Frame {
     ) -> Result<usize, Error> {
         let [answers, authorities, additionals] = content.counts;
 
-        let len = EnvelopeBuilder::new(self.id)
-            .with_opcode(self.opcode)
+        let len = EnvelopeBuilder::new(self.header.id)
+            .with_opcode(self.header.opcode)
             .with_authoritative(content.authoritative)
             .with_truncated(content.truncated)
-            .with_recursion_desired(self.recursion_desired)
-            .with_checking_disabled(self.checking_disabled)
+            .with_recursion_desired(self.header.recursion_desired)
+            .with_checking_disabled(self.header.checking_disabled)
             .with_rcode(content.code.0 % 16)
             .with_question_count(u16::from(!question.is_empty()))
             .with_answer_count(answers)

@@ -7,6 +7,7 @@ use super::reply::Code;
 use crate::formats::edns::Edns;
 use crate::formats::edns_option::Kind;
 use crate::formats::envelope::Envelope;
+use crate::formats::plain_query::PlainQuery;
 use crate::{DnsClass, DnsType, Name};
 
 /// The bytes of a question beside its name.
@@ -15,13 +16,23 @@ const TYPE_AND_CLASS: usize = 4;
 /// As much of a request as could be read.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Request<'a> {
-    pub(super) header: Envelope<'a>,
+    pub(super) header: Header,
     pub(super) question: Option<Asked<'a>>,
     pub(super) extension: Option<Extension<'a>>,
     /// It ends with a TSIG record.
     pub(super) is_signed: bool,
     /// The error that it deserves, whatever it asks.
     pub(super) fault: Option<Code>,
+}
+
+/// The part of a header that its response repeats.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Header {
+    pub(super) id: u16,
+    pub(super) opcode: u8,
+    pub(super) recursion_desired: bool,
+    /// RFC 4035, section 3.
+    pub(super) checking_disabled: bool,
 }
 
 /// The one question of a request.
@@ -43,13 +54,41 @@ pub(super) struct Extension<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// There is none in less than a header, or in a response: two servers that answered those
-    /// could be set to answer each other for ever.
     #[inline(always)]
+    fn new(header: Header) -> Self {
+        Self { header, question: None, extension: None, is_signed: false, fault: None }
+    }
+
+    /// Reads a faultless query that has at most an OPT record, and no other request.
+    #[inline(always)]
+    pub(super) fn read_plain(bytes: &'a [u8]) -> Option<Self> {
+        let query = PlainQuery::parse(bytes).ok()?;
+        let mut request = Self::new(Header {
+            id: query.id(),
+            opcode: Opcode::QUERY.0,
+            recursion_desired: query.recursion_desired(),
+            checking_disabled: query.checking_disabled(),
+        });
+
+        let (r#type, class) = (DnsType(query.r#type()), DnsClass(query.class()));
+        request.question = Some(Asked::new(query.name(), r#type, class, bytes)?);
+        if query.additional_count() > 0 {
+            request.read_extension(query.rest()).ok()?;
+        }
+        Some(request)
+    }
+
+    /// Reads any request. There is none in less than a header, or in a response: two servers that
+    /// answered those could be set to answer each other for ever.
+    #[cold]
     pub(super) fn read(bytes: &'a [u8]) -> Option<Self> {
         let header = Envelope::parse(bytes, 0).ok().filter(|header| !header.response())?;
-        let mut request =
-            Self { header, question: None, extension: None, is_signed: false, fault: None };
+        let mut request = Self::new(Header {
+            id: header.id(),
+            opcode: header.opcode(),
+            recursion_desired: header.recursion_desired(),
+            checking_disabled: header.checking_disabled(),
+        });
 
         request.fault = match (Opcode(header.opcode()), request.read_sections(bytes)) {
             (Opcode::QUERY, outcome) | (_, outcome @ Err(Code::BAD_VERS)) => outcome.err(),
@@ -62,7 +101,6 @@ impl<'a> Request<'a> {
     }
 
     /// Bytes after the last record are ignored, as NSD and BIND do.
-    #[inline(always)]
     fn read_sections(&mut self, bytes: &'a [u8]) -> Result<(), Code> {
         let Ok(message) = Dns::parse(bytes) else {
             self.question = salvage_question(bytes);
@@ -87,7 +125,7 @@ impl<'a> Request<'a> {
                 return Err(Code::FORM_ERR);
             }
             match record.r#type() {
-                DnsType::OPT => fault = fault.and(self.read_extension(record)),
+                DnsType::OPT => fault = fault.and(self.read_extension(record.as_bytes())),
                 DnsType::TSIG => self.is_signed = true,
                 _ => {}
             }
@@ -97,11 +135,11 @@ impl<'a> Request<'a> {
 
     /// RFC 6891, sections 6.1.1 to 6.1.3.
     #[inline(always)]
-    fn read_extension(&mut self, record: DnsRecord<'a>) -> Result<(), Code> {
+    fn read_extension(&mut self, record: &'a [u8]) -> Result<(), Code> {
         if self.extension.take().is_some() {
             return Err(Code::FORM_ERR);
         }
-        let edns = Edns::parse(record.as_bytes()).map_err(|_| Code::FORM_ERR)?;
+        let edns = Edns::parse(record).map_err(|_| Code::FORM_ERR)?;
         let mut options = edns.options().map_err(|_| Code::FORM_ERR)?;
 
         let (payload_size, dnssec_ok) = (edns.payload_size(), edns.dnssec_ok());
@@ -120,10 +158,13 @@ impl<'a> Request<'a> {
 }
 
 impl<'a> Asked<'a> {
+    fn of(question: QuestionsItem<'a>, message: &'a [u8]) -> Option<Self> {
+        Self::new(question.name(), question.r#type(), question.class(), message)
+    }
+
     /// The first question of `message`, unless it has a pointer, which would lead into the header.
     #[inline(always)]
-    fn of(question: QuestionsItem<'a>, message: &'a [u8]) -> Option<Self> {
-        let (name, r#type, class) = (question.name(), question.r#type(), question.class());
+    fn new(name: Name<'a>, r#type: DnsType, class: DnsClass, message: &'a [u8]) -> Option<Self> {
         let size = name.as_wire()?.len() + TYPE_AND_CLASS;
         let bytes = Envelope::parse(message, size as i64).ok()?.question();
 

@@ -100,7 +100,7 @@ impl Responder {
         let Self { authority, memo, key, counters } = self;
         counters.count(if client.over_tcp { Event::TcpQuery } else { Event::UdpQuery });
 
-        let Some(read) = Request::read(request) else {
+        let Some(read) = Request::read_plain(request).or_else(|| Request::read(request)) else {
             counters.count(Event::Ignored);
             return Outcome::Silence;
         };
@@ -197,7 +197,7 @@ impl<'a> Turn<'a> {
 
     #[inline(always)]
     fn answer(
-        mut self,
+        &mut self,
         asked: Asked<'_>,
         question: Question<'_>,
         memo: &mut Memo,
@@ -222,7 +222,7 @@ impl<'a> Turn<'a> {
 
     #[cold]
     fn transfer(
-        mut self,
+        &mut self,
         request: &[u8],
         asked: Asked<'_>,
         question: Question<'_>,
@@ -237,7 +237,7 @@ impl<'a> Turn<'a> {
             Ok(Grant::Whole(zone)) => {
                 self.counters.count(Event::Transfer);
                 self.counters.count_response(Code::NO_ERROR);
-                Outcome::Transfer(Transfer::new(zone, asked, self.frame, self.signer))
+                Outcome::Transfer(Transfer::new(zone, asked, self.frame, self.signer.take()))
             }
             Ok(Grant::SoaOnly) => {
                 self.counters.count(Event::Transfer);

@@ -56,7 +56,7 @@ impl ZoneBuilder {
         settle::zone(self.tree, &self.arrivals, &mut |_, _| {}).map_err(ZoneError)
     }
 
-    /// Adds `body`, a valid record without pointers whose owner is the root, under `owner`.
+    /// Adds `body`, a valid record that stands alone and whose owner is the root, under `owner`.
     pub(crate) fn insert(&mut self, owner: Name<'_>, body: &[u8]) -> Result<(), Flaw> {
         let record = DnsRecord::parse(body).map_err(Flaw::Invalid)?;
         let rank = match record.r#type() {

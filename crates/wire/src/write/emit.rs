@@ -102,7 +102,7 @@ pub trait Build {
 pub struct WithArguments<B, A>(pub B, pub A);
 
 impl<B: Build> Payload for WithArguments<B, B::Arguments> {
-    #[inline]
+    #[inline(always)]
     fn write(&self, out: &mut Writer<'_>) {
         self.0.build(out, self.1);
     }

@@ -147,6 +147,11 @@ impl<E: Listed> Appender<'_, '_, E> {
         }
     }
 
+    /// Keeps the elements appended since `mark`, but lets no later DNS name point into them.
+    pub fn forget_names(&mut self, mark: Mark) {
+        self.out.rewind(Checkpoint { position: self.out.position, ..mark.checkpoint });
+    }
+
     /// How many bytes of the buffer are still free.
     pub fn room(&self) -> usize {
         self.out.capacity.saturating_sub(self.out.position)

@@ -41,7 +41,7 @@ pub struct Writer<'w> {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Checkpoint {
     pub(super) position: usize,
-    names: usize,
+    pub(super) names: usize,
 }
 
 impl<'w> Writer<'w> {
