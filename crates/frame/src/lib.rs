@@ -2,6 +2,7 @@
 //!
 //! A [`Decoder`] follows the `bind` lines of the specs from one [`Layer`] to the next, without
 //! allocating. An [`Editor`] sets a field, and patches the checksums of every layer that it affects.
+//! A [`Filter`] picks frames as tcpdump does, and [`fragments`] puts IP datagrams together.
 //!
 //! ```
 //! use std::net::Ipv4Addr;
@@ -39,6 +40,8 @@ mod candidate;
 pub mod custom;
 mod decoder;
 mod editor;
+mod filter;
+pub mod fragments;
 mod frame;
 mod layer;
 mod time;
@@ -46,6 +49,7 @@ mod walk;
 
 pub use decoder::Decoder;
 pub use editor::Editor;
+pub use filter::{Filter, FilterError};
 pub use frame::Frame;
 pub use layer::{Layer, Status};
 pub use time::Timestamp;
