@@ -22,12 +22,14 @@ mod pcap;
 mod pcapng;
 mod reader;
 mod record;
+mod sequence;
 mod source;
 mod writer;
 mod zstd;
 
 pub use error::{Error, ErrorKind};
 pub use reader::Reader;
+pub use sequence::{FileError, Sequence};
 pub use writer::Writer;
 
 /// The longest record or block that is held in memory, with its headers.

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use wireloom_frame::Frame;
+use wireloom_frame::{Frame, Timestamp};
 use wireloom_protocols::pcap_header::PcapHeader;
 use wireloom_protocols::pcapng_section_start::PcapngSectionStart;
 
@@ -58,10 +58,29 @@ impl<R: Read> Reader<R> {
     /// A cut or corrupt capture gives every frame before the fault, then the error, then `None`.
     #[inline]
     pub fn next_frame(&mut self) -> Result<Option<Frame<'_>>, Error> {
+        self.load()?;
+        Ok(self.take())
+    }
+
+    /// Waits for the next frame, and tells whether there is one.
+    #[inline]
+    pub(super) fn load(&mut self) -> Result<bool, Error> {
         if self.ahead.is_err() {
             self.advance().inspect_err(|_| self.format = Format::Finished)?;
         }
-        let Ok(record) = self.ahead.as_ref().cloned() else { return Ok(None) };
+        Ok(self.ahead.is_ok())
+    }
+
+    /// The time of the next frame, if that is in memory and has one.
+    #[inline]
+    pub(super) fn next_time(&self) -> Option<Timestamp> {
+        self.ahead.as_ref().ok()?.time
+    }
+
+    /// The next frame, if it is in memory.
+    #[inline(always)]
+    pub(super) fn take(&mut self) -> Option<Frame<'_>> {
+        let record = self.ahead.as_ref().ok()?.clone();
 
         let start = self.buffer.consume(record.len);
         self.look_ahead();
@@ -71,7 +90,7 @@ impl<R: Read> Reader<R> {
         frame.time = record.time;
         frame.wire_len = record.wire_len;
         frame.interface = record.interface;
-        Ok(Some(frame))
+        Some(frame)
     }
 
     /// Whether no further frame is in memory, so that [`next_frame`](Self::next_frame) may have to

@@ -4,6 +4,7 @@ mod compression;
 mod faults;
 mod pcap;
 mod pcapng;
+mod sequence;
 mod tshark;
 mod writing;
 
