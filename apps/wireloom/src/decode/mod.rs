@@ -13,6 +13,7 @@ mod path;
 mod pipeline;
 mod printer;
 mod routes;
+mod selection;
 mod serial;
 mod setup;
 mod stream;
@@ -33,12 +34,14 @@ use bind::Bind;
 use check::Unit;
 use input::Input;
 use printer::Printer;
+use selection::Selection;
 use setup::Setup;
 
 const EXAMPLES: &str = "\
 Examples:
   wireloom decode web.pcap
   wireloom decode web.pcap -vx -c 3
+  wireloom decode web.pcap --filter 'tcp port 80 or icmp'
   wireloom decode web.pcap --fields frame.time,ipv4.src,dns.questions.name
   tcpdump -U -w - | wireloom decode --json
   wireloom decode lab.pcap --spec sensor.mpl --bind udp:9999=sensor --check
@@ -53,6 +56,10 @@ pub(crate) struct Arguments {
     /// [default: standard input]
     #[arg(value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
+
+    /// Take only the frames that pass this tcpdump filter: 'host 192.0.2.1 and port 53'
+    #[arg(long, value_name = "EXPR", conflicts_with = "as")]
+    filter: Option<String>,
 
     #[command(flatten)]
     output: Output,
@@ -116,6 +123,7 @@ impl Output {
 pub(crate) fn run(arguments: &Arguments, colour: When) -> Result<(), Failure> {
     let (setup, output) = (Setup::new(arguments, colour)?, &arguments.output);
     let stream = stream::Plan::new(&arguments.stream, &setup)?;
+    let selection = Selection::new(arguments.filter.as_deref(), colour)?;
     let input = match &arguments.hex[..] {
         [] => Input::open(arguments.file.as_deref())?,
         words => Input::of_hex(words)?,
@@ -123,7 +131,7 @@ pub(crate) fn run(arguments: &Arguments, colour: When) -> Result<(), Failure> {
 
     // A fault in the input is told last, after all that could be read has been summed up.
     let (printers, unit, outcome) = if setup.bare.is_none() {
-        let (printers, outcome) = capture(arguments, &setup, input, colour)?;
+        let (printers, outcome) = capture(arguments, &setup, input, selection, colour)?;
         (printers, Unit::Frame, outcome)
     } else {
         let mut printer = Printer::new(output, &setup);
@@ -145,6 +153,7 @@ fn capture(
     arguments: &Arguments,
     setup: &Setup,
     Input { name, source }: Input,
+    selection: Selection,
     colour: When,
 ) -> Result<(Vec<Printer>, Result<(), String>), Failure> {
     let blame = |error: Error| match error.kind() {
@@ -157,7 +166,7 @@ fn capture(
 
     let (count, coloured) = (arguments.output.count(), colour.colours(&io::stdout()));
     let printer = || Printer::new(&arguments.output, setup);
-    let (printers, outcome) = pipeline::run(reader, count, coloured, printer)?;
+    let (printers, outcome) = pipeline::run(reader, selection, count, coloured, printer)?;
 
     Ok((printers, outcome.map_err(blame)))
 }

@@ -14,6 +14,7 @@ use wireloom_frame::Frame;
 use wireloom_io::capture::{Error, Reader};
 
 use super::printer::Printer;
+use super::selection::Selection;
 
 /// One reader cannot feed more.
 const MAX_WORKERS: usize = 4;
@@ -24,18 +25,18 @@ const BATCH_FRAMES: usize = 512;
 const BATCH_BYTES: usize = 128 << 10;
 
 struct Batch {
-    first_number: u64,
-    /// Each without its bytes, and where those are.
-    frames: Vec<(Frame<'static>, Range<usize>)>,
+    /// Each with its number in the capture, but without its bytes, and where those are.
+    frames: Vec<(u64, Frame<'static>, Range<usize>)>,
     bytes: Vec<u8>,
     text: Text,
 }
 
-/// Prints up to `count` frames, each with one of those that `printer` makes, and gives them back.
+/// Prints up to `count` selected frames, each with one of those that `printer` makes, and gives them back.
 ///
 /// The inner error is that of the capture, and comes after all frames before it are printed.
 pub(super) fn run(
     reader: Reader<impl Read + Send + 'static>,
+    selection: Selection,
     count: u64,
     coloured: bool,
     printer: impl Fn() -> Printer,
@@ -50,7 +51,7 @@ pub(super) fn run(
     }
 
     // It is not scoped, so that a closed pipe ends the program while it still waits for input.
-    let reading = thread::spawn(move || deal(reader, count, &empty, &inputs));
+    let reading = thread::spawn(move || deal(reader, selection, count, &empty, &inputs));
 
     for batch in outputs.iter().cycle().map_while(|(output, _)| output.recv().ok()) {
         wireloom_cli::print(batch.text.as_bytes())?;
@@ -72,9 +73,9 @@ fn start_worker(mut printer: Printer) -> (Sender<Batch>, Worker) {
     let worker = thread::spawn(move || {
         for mut batch in full {
             batch.text.truncate(0);
-            for ((frame, place), number) in batch.frames.iter().zip(batch.first_number..) {
+            for (number, frame, place) in &batch.frames {
                 let frame = with_bytes(frame, &batch.bytes[place.clone()]);
-                printer.frame(&mut batch.text, number, frame);
+                printer.frame(&mut batch.text, *number, frame);
             }
             if done.send(batch).is_err() {
                 break;
@@ -91,15 +92,19 @@ fn join<T>(thread: thread::JoinHandle<T>) -> T {
 
 fn deal(
     mut reader: Reader<impl Read>,
+    mut selection: Selection,
     count: u64,
     empty: &Receiver<Batch>,
     workers: &[Sender<Batch>],
 ) -> Result<(), Error> {
-    let mut dealt = 0;
+    let (mut read, mut dealt) = (0, 0);
+    let mut number = |frame: Frame<'_>| {
+        read += 1;
+        selection.takes(frame).then_some(read)
+    };
 
     for (mut batch, worker) in empty.iter().zip(workers.iter().cycle()) {
-        batch.first_number = dealt + 1;
-        let goes_on = batch.fill(&mut reader, count - dealt);
+        let goes_on = batch.fill(&mut reader, count - dealt, &mut number);
         dealt += batch.frames.len() as u64;
 
         if worker.send(batch).is_err() || !goes_on? {
@@ -111,20 +116,27 @@ fn deal(
 
 impl Batch {
     fn new(coloured: bool) -> Self {
-        Self { first_number: 1, frames: Vec::new(), bytes: Vec::new(), text: Text::new(coloured) }
+        Self { frames: Vec::new(), bytes: Vec::new(), text: Text::new(coloured) }
     }
 
-    /// Takes at most `count` frames, and tells whether there may be more to take.
-    fn fill(&mut self, reader: &mut Reader<impl Read>, count: u64) -> Result<bool, Error> {
+    /// Takes at most `count` frames that are given a `number`, and tells whether there may be more to take.
+    fn fill(
+        &mut self,
+        reader: &mut Reader<impl Read>,
+        count: u64,
+        mut number: impl FnMut(Frame<'_>) -> Option<u64>,
+    ) -> Result<bool, Error> {
         self.frames.clear();
         self.bytes.clear();
 
-        for _ in 0..count {
+        while (self.frames.len() as u64) < count {
             let Some(frame) = reader.next_frame()? else { break };
-            let start = self.bytes.len();
 
-            self.bytes.extend_from_slice(frame.bytes);
-            self.frames.push((with_bytes(&frame, &[]), start..self.bytes.len()));
+            if let Some(number) = number(frame) {
+                let start = self.bytes.len();
+                self.bytes.extend_from_slice(frame.bytes);
+                self.frames.push((number, with_bytes(&frame, &[]), start..self.bytes.len()));
+            }
 
             // The next frame of a live capture may be long in coming.
             if reader.is_drained()

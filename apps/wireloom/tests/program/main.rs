@@ -7,6 +7,7 @@ mod check;
 mod decode;
 mod diagram;
 mod encode;
+mod filter;
 mod fmt;
 mod json;
 mod lsp;
