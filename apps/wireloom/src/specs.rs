@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use wireloom_cli::{Failure, When, printable};
 use wireloom_mpl::interpret::Interpreter;
-use wireloom_mpl::layout::{FieldId, Layout, Packet, PacketId, Type};
+use wireloom_mpl::layout::{FieldId, Layout, Packet, PacketId, Recall, Type};
 use wireloom_mpl::suggest;
 
 use crate::check;
@@ -133,6 +133,10 @@ pub(crate) fn unknown_packet(layout: &Layout, name: &str) -> Failure {
 fn argument(packet: &Packet, parameter: FieldId, settings: &[(&str, &str)]) -> Result<i64, String> {
     let (name, is_bool) = (&packet[parameter].name, packet[parameter].ty() == Type::Bool);
     let Some((_, text)) = settings.iter().find(|(given, _)| given == name) else {
+        let is_its_own = |recall: &&Recall| packet.parameters[recall.parameter] == parameter;
+        if let Some(recall) = packet.recalls.iter().find(is_its_own) {
+            return Ok(recall.default);
+        }
         return Err(format!(
             "`--arg {name}={}` is missing",
             if is_bool { "true|false" } else { "N" }

@@ -209,3 +209,53 @@ packet tunnelled {
 bind ip_protocol[253] -> datagram;
 bind envelope.data -> contents[protocol];
 bind contents[7] -> command;
+
+variant talk_verb: byte { | 1 -> Get | 2 -> Put }
+
+packet talk_header byte_order(little) {
+    flags: byte;
+    tag: uint16;
+}
+
+/// Remembers from among bits, an arm, a branch and a list, and values that may not fit.
+packet talk_request {
+    header: packet talk_header();
+    urgent: bit[1];
+    remember(hurried = urgent);
+    remember: bit[7];
+    verb: byte variant talk_verb;
+    remember(asked[header.tag] = verb);
+    classify (verb) {
+    | Get -> remember(dialect = 0);
+    | Put ->
+        name: string8;
+        remember(dialect = name == "2");
+    | _ ->
+        wide: uint64;
+        step: int8;
+        remember(asked[step] = wide / step);
+    }
+    if (urgent) { remember(dialect = remember + 1); }
+    count: byte max(3);
+    others: array(count) {
+        recall: byte;
+        remember(asked[recall] = verb);
+    };
+}
+
+packet talk_reply(
+    int verb variant talk_verb recall(peer.asked[header.tag]) default(Put),
+    int spare,
+    bool hurried recall(agreed.hurried),
+    int earlier recall(asked[low])
+) {
+    status: byte;
+    header: packet talk_header();
+    high: bit[3];
+    low: bit[13];
+    classify (verb) {
+    | Get..12:Read -> number: uint32;
+    | _ -> ();
+    }
+    if (verb == Put && hurried) { delay: byte; }
+}

@@ -300,3 +300,26 @@ fn a_partial_view_has_what_is_there() {
     assert_eq!(partial.data.map(|data| data.bytes()), Some(&b"ab"[..]));
     assert_eq!(optional::Optional::parse_partial(&bytes[..2]).unwrap().key, None);
 }
+
+#[test]
+fn both_back_ends_recall_by_the_same_keys() {
+    use wireloom_wire::Packet;
+    type Reply = talk_reply::TalkReply<'static>;
+
+    let reply = hex("00 00 3412 e005 00000000");
+    let keys = Vec::from_iter(Reply::RECALLS.iter().map(|recall| recall.key_in(&reply)));
+    assert_eq!(keys, [Some(0x1234), Some(0), Some(5)]);
+    assert_eq!(Reply::RECALLS[0].key_in(&reply[..3]), None);
+
+    let known = |recall: &wireloom_wire::internal::Recall| (recall.parameter < 3).then_some(1);
+    assert_eq!(Reply::recalled((7, 8, false, 9), known), (1, 8, true, 9));
+
+    let spec = include_str!("../specs/constructs.mpl");
+    let source = wireloom_mpl::Source::new("constructs.mpl", spec.to_owned());
+    let layout = wireloom_mpl::compile(vec![source], |_, _| Err(String::new())).into_layout();
+    let interpreter = wireloom_mpl::interpret::Interpreter::new(layout.unwrap());
+    let recalls = interpreter.recalls(interpreter.layout().packet_named("talk_reply").unwrap());
+
+    assert_eq!(format!("{recalls:?}"), format!("{:?}", Reply::RECALLS));
+    assert_eq!(recalls[0].default, 2);
+}

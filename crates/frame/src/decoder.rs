@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use wireloom_protocols::registry;
-use wireloom_wire::internal::{Binding, Reader};
+use wireloom_wire::internal::{Binding, Direction, Reader};
 use wireloom_wire::{Error, Field, Visitor};
 
 use crate::custom::Interpreted;
@@ -112,6 +112,16 @@ fn bucket(table: u32, key: u64) -> usize {
 impl Entry {
     pub(crate) fn new(binding: Binding, packet: &'static Field, is_own: bool) -> Self {
         Self { binding, packet, interpreted: None, is_own, is_needed: true, order: 0 }
+    }
+
+    /// Whether it is for a payload that goes between these `keys`, having been found by `key`.
+    #[inline]
+    pub(crate) fn faces(&self, key: u64, [from, to]: [u64; 2]) -> bool {
+        match self.binding.direction {
+            None => true,
+            Some(Direction::ToClient) => key == from,
+            Some(Direction::ToServer) => key == to,
+        }
     }
 
     /// Candidates are tried from the lowest rank up: a user's, then those of the lower key, then

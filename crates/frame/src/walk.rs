@@ -289,7 +289,7 @@ impl<'a> Scout<'a> {
 
     #[inline(always)]
     fn look_up(&mut self, link: &Link, key: u64, is_higher: bool) {
-        for entry in self.decoder.entries(link.table, key) {
+        for entry in self.decoder.entries(link.table, key).filter(|it| it.faces(key, link.keys)) {
             let (region, rank) = (self.region.payload(link), entry.rank(is_higher));
             let candidate = Candidate { entry, arguments: link.arguments, region, rank };
 
@@ -313,7 +313,8 @@ impl Visitor for Scout<'_> {
 
     #[inline(always)]
     fn link(&mut self, link: &Link) {
-        let [lower, higher] = link.keys;
+        let [first, second] = link.keys;
+        let (lower, higher) = (first.min(second), first.max(second));
         if link.len == 0 {
             return;
         }

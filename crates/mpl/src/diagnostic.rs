@@ -42,6 +42,9 @@ pub(crate) enum Code {
     Bind = 37,
     ArrayEnd = 38,
 
+    Memory = 40,
+    RecallKey = 41,
+
     TagTooLarge = 100,
     UnreachableArm = 101,
     EmptyTable = 102,

@@ -1,7 +1,7 @@
 /// A message of the Border Gateway Protocol, version 4 (RFC 4271, section 4.1).
 ///
 /// `four_byte_as` says that both speakers have announced the `FourByteAs` capability (RFC 6793, section 4.1).
-packet bgp(bool four_byte_as) {
+packet bgp(bool four_byte_as recall(agreed.bgp_four_byte_as) default(true)) {
     // A few bytes from the middle of a stream should not pass for the start of a marker.
     require(peek(byte) == 0xff);
     marker: byte[16] const("\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff");
@@ -18,6 +18,7 @@ packet bgp(bool four_byte_as) {
         hold_time: uint16 default(90);
         router_id: ipv4_address;
         parameters_length: byte;
+        remember(bgp_four_byte_as = false);
         parameters: array size(parameters_length) { parameter: packet bgp_parameter(); };
     /// RFC 4271, section 4.3. One with nothing in it ends the first exchange of routes (RFC 4724, section 2).
     | Update ->
@@ -56,7 +57,7 @@ packet bgp(bool four_byte_as) {
     }
 }
 
-// A message does not say how wide its AS numbers are, but an AS path rarely makes sense both ways.
+// Where the `Open` messages were missed, both widths are tried: an AS path rarely makes sense both ways.
 bind tcp_port[179] -> bgp(true) repeat;
 bind tcp_port[179] -> bgp(false) repeat;
 

@@ -76,6 +76,7 @@ packet bgp_capability {
     /// RFC 6793, section 3.
     | FourByteAs when (length == 4) ->
         asn: uint32;
+        remember(bgp_four_byte_as = true);
     /// RFC 7911, section 4.
     | AddPath when (length % 4 == 0) ->
         add_path_families: array size(remaining()) {

@@ -45,6 +45,7 @@ mod mac;
 mod mpint;
 mod packet;
 mod read;
+mod recall;
 mod serialize;
 mod value;
 mod variant;
@@ -71,9 +72,10 @@ pub mod internal {
     pub use crate::edit::{Editor, Patch};
     pub use crate::exact::*;
     pub use crate::field::{Order, Rule};
-    pub use crate::link::{Binding, Link, MAX_LINK_ARGUMENTS, address_sum, table};
+    pub use crate::link::{Binding, Direction, Link, MAX_LINK_ARGUMENTS, address_sum, table};
     pub use crate::packet::{Skip, debug, validate};
     pub use crate::read::{Element, Extent, MAX_SIZE, Reader, part};
+    pub use crate::recall::{Recall, Whose};
     #[cfg(feature = "serde")]
     pub use crate::serialize::{serde, serialize};
     pub use crate::variant::tag;

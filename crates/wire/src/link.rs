@@ -4,6 +4,7 @@ use core::ops::RangeInclusive;
 
 use crate::checksum::{fold, internet_sum, native_sum_of_run};
 use crate::read::Reader;
+use crate::recall::Recall;
 use crate::{Field, Pseudo};
 
 /// The most arguments that a bind passes.
@@ -18,7 +19,7 @@ pub struct Link {
     pub field: &'static Field,
     /// The table's index among those compiled together.
     pub table: u32,
-    /// The lower key first; a single key stands twice.
+    /// In the order of the bind, which for ports is the sender's first. A single key stands twice.
     pub keys: [u64; 2],
     /// For the packet, unless its [`Binding`] has arguments.
     pub arguments: [i64; MAX_LINK_ARGUMENTS],
@@ -55,7 +56,7 @@ impl Link {
 
     #[inline]
     pub fn keyed(self, first: u64, second: u64) -> Self {
-        Self { keys: [first.min(second), first.max(second)], ..self }
+        Self { keys: [first, second], ..self }
     }
 
     #[inline]
@@ -97,6 +98,24 @@ pub struct Binding {
     pub arguments: &'static [i64],
     /// The payload holds one such packet after another.
     pub repeat: bool,
+    pub direction: Option<Direction>,
+    /// The packet's own bytes say where it ends.
+    pub is_framed: bool,
+    /// One of its fields is bound.
+    pub carries: bool,
+    /// The packet, or one nested in it, has a `remember`.
+    pub remembers: bool,
+    pub recalls: &'static [Recall],
+}
+
+/// Which way the payloads of an entry travel, if its key is the server's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum Direction {
+    /// Its key is the first of a [`Link`].
+    ToClient,
+    /// Its key is the second.
+    ToServer,
 }
 
 /// What an address adds to a pseudo-header.

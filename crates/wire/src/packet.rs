@@ -4,6 +4,7 @@ use core::fmt::{self, Debug};
 use core::ops::Range;
 
 use crate::read::Reader;
+use crate::recall::Recall;
 use crate::{Cause, Error, Field, Value, Visitor};
 
 /// A packet of a spec. Generated code implements it for each view.
@@ -15,6 +16,24 @@ pub trait Packet {
 
     /// Describes the packet as a whole.
     const FIELD: &'static Field;
+
+    /// Whether it is [`Framed`].
+    #[doc(hidden)]
+    const IS_FRAMED: bool = false;
+
+    #[doc(hidden)]
+    const RECALLS: &'static [Recall] = &[];
+
+    /// `arguments`, with what `recall` finds in place of those that have a [`Recall`].
+    #[doc(hidden)]
+    #[inline]
+    fn recalled(
+        arguments: Self::Arguments,
+        recall: impl Fn(&'static Recall) -> Option<i64>,
+    ) -> Self::Arguments {
+        let _ = recall;
+        arguments
+    }
 
     #[doc(hidden)]
     fn read<'a>(

@@ -43,6 +43,13 @@ pub trait Visitor {
         let _ = link;
     }
 
+    /// A `remember` was reached. It counts only if the walk goes on to succeed.
+    #[doc(hidden)]
+    #[inline]
+    fn remember(&mut self, name: &'static str, key: Option<u64>, value: i64) {
+        let _ = (name, key, value);
+    }
+
     /// A checksum was read. It comes after every checksum that it covers, also in a failed walk.
     #[doc(hidden)]
     #[inline]

@@ -12,10 +12,10 @@ syntax match mplTag "\<\u\w*"
 syntax match mplType "\v<(u?int(16|24|32|64)|float(32|64)|string(16|24|32))(le|be)?>"
 syntax match mplType "\v<(byte|u?int8|(signed_)?bit|boolean|ipv[46]_address|mac_address|label|int|bool)>"
 syntax match mplType "\v<(string8|cstring|(quic_)?varint|mpint|dns_label(_comp)?)>"
-syntax match mplAttribute "\v<(const|default|value|min|max|align|checksum|pseudo|size|until)\ze\s*\("
-syntax match mplAttribute "\v<(byte_order|bit_order|unused|zero_is_absent|origin|partial|stream|repeat)>"
+syntax match mplAttribute "\v<(const|default|value|min|max|align|checksum|pseudo|size|until|recall)\ze\s*\("
+syntax match mplAttribute "\v<(byte_order|bit_order|unused|zero_is_absent|origin|partial|stream|repeat|to_server|to_client)>"
 syntax match mplFunction "\v<(offset|sizeof|array_length|remaining|peek|crc)\ze\s*\("
-syntax match mplKeyword "\v<(bind|import|extern\s+type|if|else|require|and|or|not)>"
+syntax match mplKeyword "\v<(bind|import|extern\s+type|if|else|require|remember|and|or|not)>"
 syntax match mplField "\<[a-z_]\w*\ze:"
 syntax keyword mplKeyword classify array when
 syntax keyword mplKeyword packet variant nextgroup=mplName skipwhite

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use wireloom_cli::{Failure, printable};
 use wireloom_mpl::layout::{Layout, TableId};
 use wireloom_mpl::suggest;
+use wireloom_wire::internal::Direction;
 
 use crate::specs;
 
@@ -13,7 +14,8 @@ use crate::specs;
 pub(super) struct Bind {
     table: String,
     pub(super) keys: Vec<RangeInclusive<u64>>,
-    pub(super) packet: String,
+    /// One for both directions, or one for each.
+    pub(super) packets: Vec<(String, Option<Direction>)>,
 }
 
 impl FromStr for Bind {
@@ -22,8 +24,7 @@ impl FromStr for Bind {
     fn from_str(text: &str) -> Result<Self, String> {
         let parts =
             text.split_once(':').and_then(|(table, rest)| Some((table, rest.split_once('=')?)));
-        let (table, (keys, packet)) =
-            parts.ok_or("write TABLE:KEYS=NAME, as in udp:9999=sensor")?;
+        let (table, (keys, names)) = parts.ok_or("write TABLE:KEYS=NAME, as in udp:9999=sensor")?;
 
         let table = match table.trim() {
             short if short.eq_ignore_ascii_case("udp") => "udp_port",
@@ -37,7 +38,19 @@ impl FromStr for Bind {
         };
         let keys = keys.split(',').map(|text| range(text, most)).collect::<Result<_, _>>()?;
 
-        Ok(Self { table: table.into(), keys, packet: packet.trim().into() })
+        let packets = match Vec::from_iter(names.split(',').map(str::trim))[..] {
+            [both] => vec![(both.into(), None)],
+            [request, reply] if matches!(table, "udp_port" | "tcp_port") => vec![
+                (request.into(), Some(Direction::ToServer)),
+                (reply.into(), Some(Direction::ToClient)),
+            ],
+            _ => {
+                return Err(
+                    "name one packet, or for a port two, as in tcp:502=request,reply".into()
+                );
+            }
+        };
+        Ok(Self { table: table.into(), keys, packets })
     }
 }
 

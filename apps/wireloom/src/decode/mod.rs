@@ -67,7 +67,8 @@ pub(crate) struct Arguments {
     #[command(flatten, next_help_heading = "Your own protocols")]
     specs: Specs,
 
-    /// Try a packet on these ports, or keys of any table: udp:9999=sensor, tcp:7000-7009=sensor
+    /// Try a packet on these ports, or keys of any table: udp:9999=sensor, tcp:7000-7009=sensor.
+    /// With two, the first goes to the port and the second comes from it: tcp:502=request,reply
     #[arg(long, value_name = "TABLE:KEYS=NAME")]
     bind: Vec<Bind>,
 

@@ -88,29 +88,34 @@ impl Setup {
         interpreter: &Interpreter,
     ) -> Result<Vec<Entry>, Failure> {
         let layout = interpreter.layout();
-        let names = arguments.bind.iter().map(|bind| &bind.packet).chain(&arguments.choice.name);
+        let bound =
+            || arguments.bind.iter().flat_map(|bind| bind.packets.iter().map(move |it| (bind, it)));
+        let names = bound().map(|(_, (name, _))| name).chain(&arguments.choice.name);
         let chosen =
             arguments.choice.apply(interpreter, &Vec::from_iter(names.map(String::as_str)))?;
 
-        let entry = |table, keys, Chosen { packet, arguments }, repeat| Entry {
+        let entry = |table, keys, Chosen { packet, arguments }, repeat, direction| Entry {
             table,
             keys,
             packet,
             arguments,
             repeat,
+            direction,
             builtin: false,
         };
         let mut entries = Vec::new();
 
-        for (bind, chosen) in arguments.bind.iter().zip(&chosen) {
+        for ((bind, (_, direction)), chosen) in bound().zip(&chosen) {
             let table = bind.table(layout)?;
             let repeat = routes::carries_a_stream(layout, table);
             entries.extend(
-                bind.keys.iter().map(|keys| entry(table, keys.clone(), chosen.clone(), repeat)),
+                bind.keys
+                    .iter()
+                    .map(|keys| entry(table, keys.clone(), chosen.clone(), repeat, *direction)),
             );
         }
-        if let Some(bare) = chosen.get(arguments.bind.len()) {
-            entries.push(entry(bare_table(layout), 0..=0, bare.clone(), false));
+        if let Some(bare) = chosen.get(bound().count()) {
+            entries.push(entry(bare_table(layout), 0..=0, bare.clone(), false, None));
             self.decoder.start_bare(bare_table(layout).0 as u32);
             self.bare = Some(bare.clone());
         }
@@ -136,7 +141,7 @@ impl Setup {
             specs::refuse_extern(interpreter, entry.packet)?;
             let packet = interpreter.field(entry.packet, ROOT);
 
-            self.decoder.bind(binding(entry), packet, program(entry.packet));
+            self.decoder.bind(binding(interpreter, entry), packet, program(entry.packet));
             self.expected.push(packet);
         }
 
@@ -165,13 +170,19 @@ fn bare_table(layout: &Layout) -> TableId {
     TableId(layout.tables.len())
 }
 
-fn binding(entry: &Entry) -> Binding {
+fn binding(interpreter: &Interpreter, entry: &Entry) -> Binding {
+    let traits = interpreter.layout()[entry.packet].traits;
     Binding {
         table: entry.table.0 as u32,
         keys: entry.keys.clone(),
         packet: entry.packet.0,
         arguments: entry.arguments.clone().leak(),
         repeat: entry.repeat,
+        direction: entry.direction,
+        is_framed: traits.is_framed(),
+        carries: interpreter.layout().carries(entry.packet),
+        remembers: traits.remembers,
+        recalls: interpreter.recalls(entry.packet),
     }
 }
 

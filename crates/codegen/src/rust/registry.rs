@@ -3,6 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use wireloom_mpl::layout::{Entry, PacketId, ROOT, Type};
+use wireloom_wire::internal::Direction;
 
 use super::context::Program;
 use super::types::{number, tuple};
@@ -63,6 +64,14 @@ fn binding(program: &Program<'_>, entry: &Entry) -> Option<TokenStream> {
     let (first, last) = (number(*entry.keys.start()), number(*entry.keys.end()));
     let (table, repeat) = (number(entry.table.0 as u32), entry.repeat);
     let arguments = entry.arguments.iter().copied().map(number);
+    let (view, remembers) =
+        (view(program, entry.packet), program.layout[entry.packet].traits.remembers);
+    let carries = program.layout.carries(entry.packet);
+    let direction = match entry.direction {
+        Some(Direction::ToClient) => quote! { Some(rt::Direction::ToClient) },
+        Some(Direction::ToServer) => quote! { Some(rt::Direction::ToServer) },
+        None => quote! { None },
+    };
 
     Some(quote! {
         rt::Binding {
@@ -71,6 +80,11 @@ fn binding(program: &Program<'_>, entry: &Entry) -> Option<TokenStream> {
             packet: #packet,
             arguments: &[#(#arguments),*],
             repeat: #repeat,
+            direction: #direction,
+            is_framed: #view::IS_FRAMED,
+            carries: #carries,
+            remembers: #remembers,
+            recalls: #view::RECALLS,
         }
     })
 }

@@ -14,7 +14,7 @@ pub(super) fn is_member(field: &Field) -> bool {
     match field.shape {
         Shape::Root | Shape::Parameter(_) | Shape::Label | Shape::Member { .. } => false,
         Shape::Arm { .. } | Shape::If { .. } | Shape::Branch => false,
-        Shape::Check { .. } | Shape::ByteOrder { .. } => false,
+        Shape::Check { .. } | Shape::ByteOrder { .. } | Shape::Remember { .. } => false,
         _ => field.merged_into.is_none() || !field.arguments.is_empty(),
     }
 }

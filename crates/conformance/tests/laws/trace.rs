@@ -13,6 +13,7 @@ pub(crate) enum Event {
     Checksum(&'static Field, [Option<usize>; 3], bool),
     Peeked(Range<usize>),
     Link(String),
+    Remember(&'static str, Option<u64>, i64),
 }
 
 #[derive(Debug, Default)]
@@ -52,6 +53,10 @@ impl Visitor for Trace {
 
     fn link(&mut self, link: &Link) {
         self.events.push(Event::Link(format!("{link:?}")));
+    }
+
+    fn remember(&mut self, name: &'static str, key: Option<u64>, value: i64) {
+        self.events.push(Event::Remember(name, key, value));
     }
 
     fn checksum(&mut self, cover: &Cover) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use wireloom_wire::internal::MAX_LINK_ARGUMENTS;
+use wireloom_wire::internal::{Direction, MAX_LINK_ARGUMENTS};
 
 use super::block::Block;
 use super::expression::{Sight, Site};
@@ -16,6 +16,7 @@ use crate::limits;
 use crate::syntax::tree::{self, Bind, Word};
 
 pub(super) const LINK_OPTIONS: [&str; 5] = ["when", "pseudo", "partial", "stream", "repeat"];
+pub(super) const ENTRY_OPTIONS: [&str; 3] = ["repeat", "to_server", "to_client"];
 
 /// The tables that have names. One exists if some bind feeds it; captures feed `link`.
 struct Tables<'a> {
@@ -145,6 +146,7 @@ impl<'a> Checker<'a> {
                 packet,
                 arguments,
                 repeat,
+                direction: None,
                 builtin,
             });
         }
@@ -174,9 +176,7 @@ impl Lowering<'_, '_> {
             arguments.iter().filter_map(|argument| argument.constant()?.try_into().ok());
         let arguments: Vec<_> = arguments.collect();
 
-        if let Some(option) = bind.options.iter().find(|option| option.name.text != "repeat") {
-            return self.bad_bind(option.span, "a table's entry has no option but `repeat`");
-        }
+        let (repeat, direction) = self.entry_options(bind)?;
         if patterns.is_empty() {
             return self.bad_bind(bind.from[0].span, "an entry needs a key");
         }
@@ -190,14 +190,49 @@ impl Lowering<'_, '_> {
                 keys: keys.min as u64..=keys.max as u64,
                 packet,
                 arguments: arguments.clone(),
-                repeat: !bind.options.is_empty(),
+                repeat,
+                direction,
                 builtin: self.packet.builtin,
             });
         }
         Some(())
     }
 
+    /// Whether an entry repeats, and its direction.
+    fn entry_options(&mut self, bind: &Bind) -> Option<(bool, Option<Direction>)> {
+        let (mut repeat, mut direction) = (false, None);
+
+        for option in &bind.options {
+            match &*option.name.text {
+                "repeat" => repeat = true,
+                "to_server" | "to_client" if direction.is_some() => {
+                    return self
+                        .bad_bind(option.span, "an entry has one direction, or none for both");
+                }
+                "to_server" => direction = Some(Direction::ToServer),
+                "to_client" => direction = Some(Direction::ToClient),
+                other => {
+                    let message =
+                        "a table's entry takes only `repeat`, `to_server` and `to_client`";
+                    self.error(Code::Bind, option.span, message).suggest(other, ENTRY_OPTIONS);
+                    return None;
+                }
+            }
+            self.arguments_of::<0>(option)?;
+        }
+        Some((repeat, direction))
+    }
+
     fn bind_arguments(&mut self, bind: &Bind, packet: PacketId, site: &Site) -> Option<Vec<Expr>> {
+        let parameters = &self.checker.globals.trees[packet.0].parameters;
+        if bind.arguments.is_empty() && parameters.iter().all(|it| it.recall.is_some()) {
+            // A packet that is bound in one of its own fields is out of the layout meanwhile.
+            let stored = &self.checker.layout[packet];
+            let target = if stored.fields.is_empty() { &self.packet } else { stored };
+            return Some(
+                target.recalls.iter().map(|it| Expr::integer(it.default.into())).collect(),
+            );
+        }
         if let Some(extra) = bind.arguments.get(MAX_LINK_ARGUMENTS) {
             let message = format!("a bind passes at most {MAX_LINK_ARGUMENTS} arguments");
             self.error(Code::Limit, extra.span, message);
@@ -310,6 +345,9 @@ impl Lowering<'_, '_> {
             "repeat" if is_direct => _ = self.arguments_of::<0>(option)?,
             "repeat" => {
                 return self.bad_bind(option.span, "`repeat` goes where the packet is named");
+            }
+            "to_server" | "to_client" => {
+                return self.bad_bind(option.span, "a direction goes on a table's entry");
             }
             other => {
                 let message = format!("a bind has no option `{other}`");

@@ -111,6 +111,11 @@ impl Block {
         self.end_run();
         self.steps.push(Step::Field(id));
     }
+
+    /// Adds a step that takes no room, and so may stand among bit fields.
+    pub(super) fn push_at_boundary(&mut self, id: FieldId) {
+        self.checks.push(id);
+    }
 }
 
 impl<'a> Lowering<'a, '_> {
@@ -125,6 +130,7 @@ impl<'a> Lowering<'a, '_> {
                 Statement::Field(field) => self.field(field, &mut block),
                 Statement::If(conditional) => self.conditional(conditional, &mut block),
                 Statement::Directive(directive) => self.directive(directive, &mut block),
+                Statement::Remember(cell, value) => self.remember(cell, value, &mut block),
             }
             block.end_run_if_due();
         }

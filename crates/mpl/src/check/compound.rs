@@ -5,7 +5,7 @@ use super::attribute::Attributes;
 use super::block::Block;
 use super::expression::Site;
 use crate::diagnostic::Code;
-use crate::layout::{Expr, FieldId, Interval, PacketId, Part, Position, Shape, Spot};
+use crate::layout::{Expr, FieldId, PacketId, Part, Position, Shape, Spot};
 use crate::syntax::tree::{self, Word};
 
 impl<'a> Lowering<'a, '_> {
@@ -77,16 +77,13 @@ impl<'a> Lowering<'a, '_> {
             return None;
         }
 
-        let lower = |((ty, _), argument): (&(Word, Word), &tree::Expr)| match &*ty.text {
-            "bool" => self.condition(argument, site),
-            _ => self.integer(argument, site).filter(|value| {
-                let fits = !value.values.intersection(Interval::I64).is_empty();
-                if !fits {
-                    self.error(Code::OutOfRange, argument.span, "an `int` has 64 bits and a sign");
-                }
-                fits
-            }),
-        };
+        let lower =
+            |(parameter, argument): (&tree::Parameter, &tree::Expr)| match &*parameter.ty.text {
+                "bool" => self.condition(argument, site),
+                _ => self
+                    .integer(argument, site)
+                    .filter(|it| self.fit_for_int(it, argument.span).is_some()),
+            };
         let lowered: Vec<_> = parameters.iter().zip(arguments).map(lower).collect();
         lowered.into_iter().collect()
     }

@@ -5,8 +5,17 @@ use std::collections::BTreeSet;
 use crate::layout::{FieldId, Packet, ROOT, Shape};
 
 /// The keys that `decode --json` puts beside a packet's fields.
-const RESERVED: [&str; 8] =
-    ["_arguments", "_at_limit", "_error", "_partial", "_raw", "_trailer", "_unread", "_up"];
+const RESERVED: [&str; 9] = [
+    "_arguments",
+    "_at_limit",
+    "_error",
+    "_partial",
+    "_raw",
+    "_reassembled",
+    "_trailer",
+    "_unread",
+    "_up",
+];
 
 pub(super) fn assign(packet: &mut Packet) {
     for record in packet.ids() {
@@ -32,7 +41,10 @@ fn assign_in(packet: &mut Packet, block: FieldId, taken: &mut BTreeSet<String>) 
             Shape::Classify { arms, .. } => {
                 arms.clone().into_iter().for_each(|arm| take_key(packet, arm, taken));
             }
-            Shape::Label | Shape::Check { .. } | Shape::ByteOrder { .. } => {}
+            Shape::Label
+            | Shape::Check { .. }
+            | Shape::ByteOrder { .. }
+            | Shape::Remember { .. } => {}
             _ => take_key(packet, id, taken),
         }
     }

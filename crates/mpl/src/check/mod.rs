@@ -13,6 +13,7 @@ mod globals;
 mod keys;
 mod leaf;
 mod member;
+mod memory;
 mod names;
 mod nesting;
 mod packet;
@@ -59,13 +60,14 @@ pub(crate) fn check(
     let mut layout = Layout::default();
     let globals = Globals::declare(files, &mut layout, diagnostics);
     let names = layout.packets.iter().map(|_| None).collect();
-    let mut checker =
-        Checker { layout, globals, names, diagnostics, findings: Findings::default() };
+    let (findings, mentions) = Default::default();
+    let mut checker = Checker { layout, globals, names, diagnostics, findings, mentions };
 
     for id in nesting::order(&checker.globals, &checker.layout, checker.diagnostics) {
         checker.packet(id);
     }
     checker.binds(files);
+    checker.match_memories();
 
     // How to write a packet is worked out only for one that can be read.
     let Checker { mut layout, names, diagnostics, findings, .. } = checker;
@@ -77,6 +79,9 @@ pub(crate) fn check(
         layout[id].first_number = number;
         number += layout[id].fields.len() as u32;
 
+        if purpose == Purpose::Use {
+            memory::untag_parameters(&mut layout[id]);
+        }
         if names[id.0].is_some() && wanted.binary_search(&id).is_ok() {
             plan::plan(&mut layout, id, diagnostics);
         }
@@ -90,8 +95,15 @@ pub(crate) fn known_words() -> Vec<&'static str> {
     let lists =
         [&attribute::KNOWN[..], &function::FUNCTIONS, &bind::LINK_OPTIONS, &checksum::CRC_KEYS];
     let algorithms = checksum::ALGORITHMS.map(|(name, _)| name);
+    let of_memory =
+        memory::WHOSE.map(|(name, _)| name).into_iter().chain(memory::PARAMETER_ATTRIBUTES);
 
-    types::names().chain(lists.concat()).chain(algorithms).collect()
+    types::names()
+        .chain(lists.concat())
+        .chain(algorithms)
+        .chain(of_memory)
+        .chain(bind::ENTRY_OPTIONS)
+        .collect()
 }
 
 struct Checker<'a> {
@@ -101,6 +113,7 @@ struct Checker<'a> {
     names: Vec<Option<Names>>,
     diagnostics: &'a mut Diagnostics,
     findings: Findings,
+    mentions: memory::Mentions<'a>,
 }
 
 /// The work on one packet, which is out of the layout meanwhile.

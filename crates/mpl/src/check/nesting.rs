@@ -90,7 +90,7 @@ fn collect<'a>(statements: &'a [Statement], names: &mut Vec<&'a Word>) {
                 }
                 Shape::Typed(_) => {}
             },
-            Statement::Directive(_) => {}
+            Statement::Directive(_) | Statement::Remember(..) => {}
         }
     }
 }

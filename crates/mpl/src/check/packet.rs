@@ -5,7 +5,7 @@ use super::{Checker, Lowering, Names, keys};
 use crate::diagnostic::Code;
 use crate::layout::{Expr, Field, FieldId, Node, PacketId, ROOT, Shape, Span, Traits, Type};
 use crate::limits;
-use crate::syntax::tree::{self, Word};
+use crate::syntax::tree::{self, Parameter};
 
 impl Checker<'_> {
     pub(super) fn packet(&mut self, id: PacketId) {
@@ -21,12 +21,12 @@ impl<'a> Lowering<'a, '_> {
         self.packet[ROOT].doc.clone_from(&tree.doc);
 
         let mut block = Block::root();
-        if let Some((_, name)) = tree.parameters.get(limits::PARAMETERS) {
+        if let Some(Parameter { name, .. }) = tree.parameters.get(limits::PARAMETERS) {
             let message = format!("a packet may have at most {} parameters", limits::PARAMETERS);
             self.error(Code::Limit, name.span, message);
             return;
         }
-        tree.parameters.iter().for_each(|(ty, name)| self.parameter(ty, name, &block));
+        tree.parameters.iter().for_each(|parameter| self.parameter(parameter, &block));
         tree.attributes.iter().for_each(|attribute| self.packet_attribute(attribute, &mut block));
 
         let outcome = self.statements(block, &tree.body);
@@ -37,6 +37,7 @@ impl<'a> Lowering<'a, '_> {
             return;
         }
         self.postponed_attributes();
+        self.recalls(&tree.parameters);
         self.order_checksums();
         self.count_readers();
         keys::assign(&mut self.packet);
@@ -61,7 +62,8 @@ impl<'a> Lowering<'a, '_> {
         self.packet[id].last = FieldId(self.packet.fields.len() - 1);
     }
 
-    fn parameter(&mut self, ty: &Word, name: &Word, block: &Block) {
+    fn parameter(&mut self, parameter: &Parameter, block: &Block) {
+        let Parameter { ty, name, .. } = parameter;
         let known = match &*ty.text {
             "int" => Type::Integer,
             "bool" => Type::Bool,
@@ -76,6 +78,7 @@ impl<'a> Lowering<'a, '_> {
 
         self.packet.parameters.push(id);
         self.declare(id);
+        self.parameter_attributes(id, parameter);
     }
 
     fn packet_attribute(&mut self, attribute: &'a tree::Attribute, block: &mut Block) {
@@ -119,6 +122,7 @@ impl<'a> Lowering<'a, '_> {
                 });
             }
             traits.compresses |= matches!(field.shape, Shape::Name { compress: true });
+            traits.remembers |= matches!(field.shape, Shape::Remember { .. });
             traits.has_checksum |= field.checksum.is_some();
             traits.needs_pseudo |= field.checksum.as_ref().is_some_and(|sum| sum.pseudo.is_some());
 
@@ -129,6 +133,7 @@ impl<'a> Lowering<'a, '_> {
 
                 traits.uses_remaining |= shares_region && inner.traits.uses_remaining;
                 traits.open_ended |= shares_region && inner.traits.open_ended;
+                traits.remembers |= inner.traits.remembers;
                 traits.peeks |= inner.traits.peeks;
                 traits.compresses |= inner.traits.compresses && !inner.origin;
                 traits.has_checksum |= inner.traits.has_checksum;

@@ -73,7 +73,12 @@ impl<'a> Offer<'a> {
                 _ if self.scope.place.brackets[0] != self.scope.place.statement + 2 => {
                     self.expression()
                 }
+                2.. => self.expression(),
                 _ if last.is('(') || last.is(',') => self.words(Kind::Type, words::PARAMETERS),
+                _ if last.token == Token::Variant => self.variants(),
+                _ if !matches!(last.text, "int" | "bool") => {
+                    self.words(Kind::Attribute, words::PARAMETER_ATTRIBUTES)
+                }
                 _ => {}
             },
             _ => {}
@@ -146,6 +151,12 @@ impl<'a> Offer<'a> {
         let is_first = scope.place.brackets.last() == Some(&last);
 
         match scope.callee(0).map_or("", |callee| callee.text) {
+            "recall" if is_first => {
+                self.remembered();
+                return self.words(Kind::Keyword, words::WHOSE);
+            }
+            "recall" => return self.remembered(),
+            "remember" if is_first => return self.remembered(),
             _ if scope.tokens[last].is('.') => return self.members(last - 1),
             "peek" => return self.types(),
             "crc" => return self.words(Kind::Attribute, words::CRC_KEYS),
@@ -217,6 +228,20 @@ impl<'a> Offer<'a> {
     fn variants(&mut self) {
         for variant in self.analysis.layout.variants.iter().rev() {
             variant.name.iter().for_each(|name| self.add(Kind::Variant, name, "", &variant.doc));
+        }
+    }
+
+    /// The names after `remember(`, which are in the text even while their packet has errors.
+    fn remembered(&mut self) {
+        let scope = self.scope;
+        for (index, [keyword, bracket, name]) in scope.tokens.array_windows().enumerate() {
+            if keyword.text == "remember"
+                && bracket.is('(')
+                && name.is_word()
+                && index + 2 != scope.cursor
+            {
+                self.add(Kind::Field, name.text, "remembered", "");
+            }
         }
     }
 

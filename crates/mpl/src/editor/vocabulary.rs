@@ -17,6 +17,10 @@ pub(super) const STATEMENTS: Words = &[
     ("if", "Fields that are present on a condition."),
     ("else", "Fields that are present otherwise."),
     ("require", "The packet is invalid unless this holds."),
+    (
+        "remember",
+        "`remember(name = e)` or `remember(name[key] = e)` keeps a value for later messages.",
+    ),
     BYTE_ORDER,
     BIT_ORDER,
 ];
@@ -34,6 +38,18 @@ pub(super) const PACKET_ATTRIBUTES: Words = &[
 
 pub(super) const PARAMETERS: Words =
     &[("int", "A signed 64-bit parameter."), ("bool", "A parameter that is true or false.")];
+
+pub(super) const PARAMETER_ATTRIBUTES: Words = &[
+    ("recall", "The parameter takes what an earlier message of the conversation remembered."),
+    ("default", "The parameter has this value if nothing is remembered."),
+    ITEMS[1],
+];
+
+pub(super) const WHOSE: Words = &[
+    ("own", "What the sender of this message remembered."),
+    ("peer", "What the receiver of this message remembered."),
+    ("agreed", "The lesser of what the two ends remembered, once both have."),
+];
 
 pub(super) const BYTE_ORDERS: Words = &[
     ("little", "The least significant byte comes first."),
@@ -126,6 +142,8 @@ pub(super) const BIND_OPTIONS: Words = &[
     ("partial", "The bytes are just the beginning of the inner packet."),
     ("stream", "The bytes are cut from a stream."),
     ("repeat", "The bytes hold several packets in a row."),
+    ("to_server", "The entry is only for what is sent to its port."),
+    ("to_client", "The entry is only for what is sent from its port."),
 ];
 
 pub(super) const FUNCTIONS: Words = &[
@@ -156,7 +174,7 @@ pub(super) const CRC_KEYS: Words = &[
     ("xor_out", "What the CRC is combined with at the end."),
 ];
 
-const ALL: [Words; 16] = [
+const ALL: [Words; 18] = [
     ITEMS,
     STATEMENTS,
     PACKET_ATTRIBUTES,
@@ -171,6 +189,8 @@ const ALL: [Words; 16] = [
     BIND_OPTIONS,
     FUNCTIONS,
     TRUTHS,
+    PARAMETER_ATTRIBUTES,
+    WHOSE,
     ALGORITHMS,
     CRC_KEYS,
 ];

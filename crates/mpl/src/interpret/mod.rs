@@ -15,7 +15,7 @@ mod write;
 
 use std::sync::OnceLock;
 
-use wireloom_wire::internal::Reader;
+use wireloom_wire::internal::{Reader, Recall};
 use wireloom_wire::{Error, Field, Visitor};
 
 pub use convert::quoted;
@@ -50,6 +50,11 @@ impl Interpreter {
     /// The description by which errors and visitors know a field.
     pub fn field(&self, packet: PacketId, field: FieldId) -> &'static Field {
         self.program(packet).field(field)
+    }
+
+    /// What to look up in a conversation before reading the packet.
+    pub fn recalls(&self, packet: PacketId) -> &'static [Recall] {
+        self.program(packet).recalls
     }
 
     /// The number that `datum` stands for in an integer field, if it suits that.

@@ -6,8 +6,8 @@ use wireloom_wire::checksum::{self, Crc};
 use wireloom_wire::{self as wire, internal as rt};
 
 use crate::layout::{
-    Algorithm, Expr, FieldId, Layout, Node, Order, Packet, PacketId, Part, ROOT, Rule, Run, Shape,
-    Step, Var,
+    Algorithm, Expr, FieldId, Layout, Node, Order, Packet, PacketId, Part, ROOT, Recall, Rule, Run,
+    Shape, Slot, Step, Var,
 };
 
 /// How many variables a field can have.
@@ -20,6 +20,7 @@ const UNREAD: u16 = 0;
 pub(super) struct Program {
     pub(super) packet: &'static Packet,
     fields: &'static [wire::Field],
+    pub(super) recalls: &'static [rt::Recall],
     /// Where a reader keeps each variable, by its [`index`].
     slots: Vec<u16>,
     pub(super) slot_count: usize,
@@ -71,7 +72,8 @@ impl Program {
         }
 
         let (slot_count, notes, is_plain) = (slot_count.into(), Vec::new(), OnceLock::new());
-        let mut program = Self { packet, fields, slots, slot_count, notes, is_plain };
+        let recalls = Vec::from_iter(packet.recalls.iter().map(recall)).leak();
+        let mut program = Self { packet, fields, recalls, slots, slot_count, notes, is_plain };
         program.notes = packet.ids().map(|id| program.own_notes(layout, id)).collect();
         program.note_runs();
         program
@@ -166,7 +168,11 @@ fn read_variables(packet: &Packet) -> Vec<Var> {
         let linked = field.links.iter().flat_map(|link| {
             link.keys.iter().chain(&link.arguments).chain([&link.guard, &link.partial])
         });
-        for expr in field.read_expressions().chain(linked) {
+        let noted = match &field.shape {
+            Shape::Remember { key, value, .. } => [key.as_ref(), Some(value)],
+            _ => [None; 2],
+        };
+        for expr in field.read_expressions().chain(linked).chain(noted.into_iter().flatten()) {
             expr.each_node(&mut |node| match node {
                 Node::Var(var) => vars.push(*var),
                 Node::Distance(from, to) => vars.extend([*from, *to]),
@@ -197,11 +203,7 @@ fn describe(layout: &'static Layout, packet: &'static Packet, id: FieldId) -> wi
     let mut described = wire::Field::new(number, &packet.name, &field.name, field.kind());
 
     if let Shape::Fixed(_, slot) = field.shape {
-        described = described.at(slot.bit, slot.bits).ordered(match slot.order {
-            Order::Big => rt::Order::Big,
-            Order::Little => rt::Order::Little,
-            Order::Dynamic(_) => rt::Order::Dynamic,
-        });
+        described = placed(described, slot);
     }
     if let Some(variant) = field.variant {
         let tags = layout[variant].sorted_tags().into_iter();
@@ -212,6 +214,21 @@ fn describe(layout: &'static Layout, packet: &'static Packet, id: FieldId) -> wi
         Rule::Between(allowed) => rt::Rule::Between(allowed.min, allowed.max),
         Rule::Bytes(bytes) => rt::Rule::Bytes(bytes),
     })
+}
+
+fn placed(field: wire::Field, slot: Slot) -> wire::Field {
+    field.at(slot.bit, slot.bits).ordered(match slot.order {
+        Order::Big => rt::Order::Big,
+        Order::Little => rt::Order::Little,
+        Order::Dynamic(_) => rt::Order::Dynamic,
+    })
+}
+
+fn recall(recall: &'static Recall) -> rt::Recall {
+    let Recall { parameter, ref name, whose, key, default } = *recall;
+    let field = |slot: Slot| wire::Field::new(0, "", "", wire::Kind::Unsigned(slot.bits as u8));
+
+    rt::Recall { parameter, name, whose, key: key.map(|slot| placed(field(slot), slot)), default }
 }
 
 fn checksum(

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use wireloom_wire::internal::Direction;
+
 use super::{Expr, FieldId, PacketId, TableId};
 
 #[derive(Debug)]
@@ -19,6 +21,7 @@ pub struct Entry {
     /// Empty where the [`Link`] passes them. A bool is 0 or 1.
     pub arguments: Vec<i64>,
     pub repeat: bool,
+    pub direction: Option<Direction>,
     pub builtin: bool,
 }
 

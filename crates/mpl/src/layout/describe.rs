@@ -54,7 +54,10 @@ impl Layout {
         };
         match &field.shape {
             Shape::Fixed(_, slot) => Some(slot.bits.into()),
-            Shape::Label | Shape::Check { .. } | Shape::ByteOrder { .. } => Some(0),
+            Shape::Label
+            | Shape::Check { .. }
+            | Shape::ByteOrder { .. }
+            | Shape::Remember { .. } => Some(0),
             Shape::Classify { arms, .. } => alike(arms),
             Shape::If { branches, .. } => alike(branches),
             Shape::Nested { packet, .. } => self.measure(&self[*packet], ROOT, budget),

@@ -128,6 +128,13 @@ pub enum Shape {
     ByteOrder {
         little: Expr,
     },
+    /// A note for later messages, which decides nothing in this one. It is passed over if an
+    /// expression fails, or if the key is no `u64` or the value no `i64`.
+    Remember {
+        name: String,
+        key: Option<Expr>,
+        value: Expr,
+    },
 }
 
 #[derive(Clone, Debug)]

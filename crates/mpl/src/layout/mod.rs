@@ -12,6 +12,7 @@ mod encoding;
 mod expr;
 mod field;
 mod interval;
+mod memory;
 mod operator;
 mod plan;
 
@@ -24,6 +25,7 @@ pub use encoding::{Algorithm, Checksum, Fixed, Integer, Order, Pattern, Refusal,
 pub use expr::{Expr, Node, Part, Position, Spot, Type, Var};
 pub use field::{Field, Run, Shape, Step};
 pub use interval::Interval;
+pub use memory::Recall;
 pub use operator::Operator;
 pub use plan::{Argument, Failure, Need, Op, Plan, RegionEnd};
 
@@ -79,6 +81,7 @@ pub struct Packet {
     /// The number of [`ROOT`] among all fields of the layout; the others follow it.
     pub first_number: u32,
     pub parameters: Vec<FieldId>,
+    pub recalls: Vec<Recall>,
     /// DNS pointers count from its start.
     pub origin: bool,
     pub traits: Traits,
@@ -106,6 +109,14 @@ pub struct Traits {
     pub compresses: bool,
     pub has_checksum: bool,
     pub needs_pseudo: bool,
+    pub remembers: bool,
+}
+
+impl Traits {
+    /// Whether the packet's own bytes say where it ends.
+    pub fn is_framed(&self) -> bool {
+        !self.uses_remaining && self.min_size > 0
+    }
 }
 
 #[derive(Debug)]
@@ -160,6 +171,12 @@ impl Layout {
             }
         }
         all.into_iter().collect()
+    }
+
+    /// Whether a field of the packet, or of one nested in it, is bound.
+    pub fn carries(&self, packet: PacketId) -> bool {
+        let mut fields = self.with_nested([packet]).into_iter().flat_map(|id| &self[id].fields);
+        fields.any(|field| !field.links.is_empty())
     }
 
     /// Whether `id` holds a checksum or a bind, so that an editor cannot pass over it.
@@ -218,7 +235,7 @@ impl Packet {
             Shape::Merged { of, .. } => self.key_of(of[0]),
             Shape::Root | Shape::Parameter(_) | Shape::Member { .. } | Shape::Label => None,
             Shape::Classify { .. } | Shape::If { .. } | Shape::Branch => None,
-            Shape::Check { .. } | Shape::ByteOrder { .. } => None,
+            Shape::Check { .. } | Shape::ByteOrder { .. } | Shape::Remember { .. } => None,
             _ => Some(&self[id].key),
         }
     }

@@ -53,7 +53,7 @@ impl Zeros<'_> {
 
         let size = match (step, &packet[id].shape) {
             (Step::Run(run), _) => run.len.into(),
-            (_, Shape::Label | Shape::ByteOrder { .. }) => 0,
+            (_, Shape::Label | Shape::ByteOrder { .. } | Shape::Remember { .. }) => 0,
             (_, Shape::Varint | Shape::QuicVarint) => 1,
             (_, Shape::Bytes) => self.value(packet[id].size.as_ref()?)?,
             (_, Shape::Check { condition, .. }) => (self.value(condition)? == 1).then_some(0)?,

@@ -85,10 +85,7 @@ impl Parser<'_> {
         self.advance();
         let name = self.word("a packet's name")?;
 
-        let parameter = |parser: &mut Self| {
-            Ok((parser.word("`int` or `bool`")?, parser.word("a parameter's name")?))
-        };
-        let parameters = if self.eat('(') { self.list(')', parameter)? } else { Vec::new() };
+        let parameters = if self.eat('(') { self.list(')', Self::parameter)? } else { Vec::new() };
 
         Ok(Packet { doc, name, parameters, attributes: self.attributes()?, body: self.block()? })
     }

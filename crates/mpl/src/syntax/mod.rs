@@ -4,6 +4,7 @@ mod cursor;
 mod expression;
 mod item;
 pub(crate) mod lexer;
+mod memory;
 mod statement;
 pub(crate) mod tree;
 

@@ -9,7 +9,7 @@ use crate::diagnostic::Code;
 use crate::limits;
 use crate::source::Span;
 
-const DIRECTIVES: [&str; 3] = ["require", "byte_order", "bit_order"];
+const DIRECTIVES: [&str; 4] = ["require", "remember", "byte_order", "bit_order"];
 
 impl Parser<'_> {
     pub(super) fn block(&mut self) -> Parsed<Vec<Statement>> {
@@ -69,6 +69,8 @@ impl Parser<'_> {
             self.expect(')').map(|()| None)?
         } else if self.at_keyword("if") {
             Some(Statement::If(self.conditional()?))
+        } else if called && self.at_keyword("remember") {
+            Some(self.remember()?)
         } else if called && DIRECTIVES.iter().any(|word| self.at_keyword(word)) {
             Some(Statement::Directive(self.attribute()?))
         } else {
@@ -104,7 +106,7 @@ impl Parser<'_> {
     }
 
     fn at_statement_keyword(&self) -> bool {
-        ["if", "require", "bind"].iter().any(|word| self.at_keyword(word))
+        ["if", "require", "remember", "bind"].iter().any(|word| self.at_keyword(word))
     }
 
     fn conditional(&mut self) -> Parsed<If> {
@@ -196,7 +198,7 @@ impl Parser<'_> {
         }
     }
 
-    fn attribute(&mut self) -> Parsed<Attribute> {
+    pub(super) fn attribute(&mut self) -> Parsed<Attribute> {
         let is_variant = self.peek() == Token::Variant;
         let name = self.bounded(self.slice().to_owned())?;
         let (mut arguments, mut tags) = (Vec::new(), None);

@@ -40,10 +40,32 @@ pub(crate) struct Tag {
 pub(crate) struct Packet {
     pub(crate) doc: String,
     pub(crate) name: Word,
-    /// Each one's type and name.
-    pub(crate) parameters: Vec<(Word, Word)>,
+    pub(crate) parameters: Vec<Parameter>,
     pub(crate) attributes: Vec<Attribute>,
     pub(crate) body: Vec<Statement>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Parameter {
+    pub(crate) ty: Word,
+    pub(crate) name: Word,
+    pub(crate) recall: Option<Recall>,
+    /// Those other than `recall`.
+    pub(crate) attributes: Vec<Attribute>,
+}
+
+/// `recall(whose.cell)`.
+#[derive(Debug)]
+pub(crate) struct Recall {
+    pub(crate) whose: Option<Word>,
+    pub(crate) cell: Cell,
+}
+
+/// A place in a conversation's memory: `name` or `name[key]`.
+#[derive(Debug)]
+pub(crate) struct Cell {
+    pub(crate) name: Word,
+    pub(crate) key: Option<Expr>,
 }
 
 #[derive(Debug)]
@@ -52,6 +74,8 @@ pub(crate) enum Statement {
     If(If),
     /// `require`, `byte_order` and `bit_order`.
     Directive(Attribute),
+    /// `remember(cell = value)`.
+    Remember(Cell, Expr),
 }
 
 #[derive(Debug)]

@@ -15,8 +15,8 @@
 
 (call (word) @function)
 ((call (word) @attribute)
-  (#match? @attribute "^(const|default|value|min|max|align|checksum|pseudo|size|until|byte_order|bit_order)$"))
-((word) @attribute (#match? @attribute "^(unused|zero_is_absent|origin|partial|stream|repeat)$"))
-((word) @keyword (#match? @keyword "^(bind|import|extern|classify|array|when|if|else|require|and|or|not)$"))
+  (#match? @attribute "^(const|default|value|min|max|align|checksum|pseudo|size|until|recall|byte_order|bit_order)$"))
+((word) @attribute (#match? @attribute "^(unused|zero_is_absent|origin|partial|stream|repeat|to_server|to_client)$"))
+((word) @keyword (#match? @keyword "^(bind|import|extern|classify|array|when|if|else|require|remember|and|or|not)$"))
 
 ((field (word) @variable.other.member) (#match? @variable.other.member "^[a-z_]"))

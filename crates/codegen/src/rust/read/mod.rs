@@ -3,6 +3,7 @@
 
 mod accessors;
 mod compound;
+mod memory;
 mod partial;
 mod steps;
 mod view;

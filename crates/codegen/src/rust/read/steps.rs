@@ -133,6 +133,9 @@ impl Reading<'_, '_> {
             (_, Shape::ByteOrder { little }) => {
                 self.body.define(id.value(), |body| quote_code(body.condition(little)))
             }
+            (_, Shape::Remember { name, key, value }) => {
+                self.body.remember(name, key.as_ref(), value)
+            }
             (_, Shape::Check { condition, blame, refusal }) => {
                 self.check(condition, *blame, *refusal)
             }

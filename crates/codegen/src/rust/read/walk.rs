@@ -20,9 +20,8 @@ pub(super) fn items(context: &Context<'_>) -> TokenStream {
     let (names, exports_type) = (context.parameter_names(), context.exports_type());
     let (arguments_type, field) = (context.arguments_type(), context.descriptor(ROOT));
     let without_exports = (!context.packet.exports.is_empty()).then(|| quote! { .map(drop) });
-    let traits = context.packet.traits;
-    let framed = (!traits.uses_remaining && traits.min_size > 0)
-        .then(|| quote! { impl wire::Framed for #view<'_> {} });
+    let (is_framed, recalls) = (context.packet.traits.is_framed(), super::memory::recalls(context));
+    let framed = is_framed.then(|| quote! { impl wire::Framed for #view<'_> {} });
 
     quote! {
         impl #view<'_> {
@@ -41,6 +40,8 @@ pub(super) fn items(context: &Context<'_>) -> TokenStream {
             type Arguments = #arguments_type;
 
             const FIELD: &'static wire::Field = #field;
+            const IS_FRAMED: bool = #is_framed;
+            #recalls
 
             #[inline(always)]
             fn read<'a>(

@@ -33,6 +33,16 @@ impl<'a> Here<'_, 'a> {
         self.input.whole().get(offset..).and_then(|rest| rest.get(..len)).unwrap_or_default()
     }
 
+    /// The key and the value of a `remember`.
+    pub(super) fn note(
+        &self,
+        key: Option<&'static Expr>,
+        value: &'static Expr,
+    ) -> Result<(Option<u64>, i64), Cause> {
+        let key = key.map(|key| rt::narrow(self.number(key)?)).transpose()?;
+        Ok((key, rt::narrow(self.number(value)?)?))
+    }
+
     /// One bind of the payload `id`, at whose start this stands.
     pub(super) fn link(&self, id: FieldId, link: &'static Link) -> Result<Option<rt::Link>, Cause> {
         if !self.holds(&link.guard)? {

@@ -216,6 +216,12 @@ impl<V: Visitor + ?Sized> Walk<'_, V> {
             (Shape::Check { condition, blame, refusal }, _) => {
                 return self.check(id, condition, *blame, *refusal, input);
             }
+            (Shape::Remember { name, key, value }, _) => {
+                if let Ok((key, value)) = self.at(input).note(key.as_ref(), value) {
+                    self.visitor.remember(name, key, value);
+                }
+                return Ok(());
+            }
             (_, Some(size)) => self.region(id, size, input)?,
             (_, None) => self.contents(id, input)?,
         }

@@ -197,7 +197,11 @@ impl<'a> Scheduler<'a> {
 }
 
 fn takes_room(packet: &Packet, step: &Step) -> bool {
-    let is_bare =
-        |id: &FieldId| matches!(packet[*id].shape, Shape::Check { .. } | Shape::ByteOrder { .. });
+    let is_bare = |id: &FieldId| {
+        matches!(
+            packet[*id].shape,
+            Shape::Check { .. } | Shape::ByteOrder { .. } | Shape::Remember { .. }
+        )
+    };
     !step.fields().iter().all(is_bare)
 }

@@ -14,7 +14,7 @@ impl Scheduler<'_> {
 
         match (step, &field.shape) {
             (Step::Run(run), _) => self.run(run, block),
-            (_, Shape::Label) => {}
+            (_, Shape::Label | Shape::Remember { .. }) => {}
             (_, Shape::ByteOrder { little }) => self.set(id, little, block),
             (_, Shape::Check { condition, blame, refusal }) => {
                 let is_require = *refusal == Refusal::Requirement;
