@@ -1,0 +1,180 @@
+//! How flows begin and end, and the passing of time.
+
+use super::pipeline::{Pipeline, members};
+use super::table::StraySyn;
+use crate::event::End;
+use crate::monitor::Site;
+use crate::tcp::Reuse;
+use crate::time::Moment;
+use crate::{Outgoing, Protocol, Side, TcpFlags, Traffic};
+
+/// Systems take their clients' ports from here on.
+const EPHEMERAL_PORTS: u16 = 32_768;
+const SYSTEM_PORTS: u16 = 1024;
+
+impl Pipeline {
+    /// Begins the flow of a packet, and returns it with the packet's sender.
+    #[inline(never)]
+    pub(super) fn begin(&mut self, packet: &Outgoing<'_>, time: Moment) -> (u32, Side) {
+        while self.core.flows.len() >= self.settings.max_flows
+            && let Some(victim) = self.core.flows.victim()
+        {
+            self.core.counters.evictions +=
+                u64::from(self.end(victim, End::Evicted) == End::Evicted);
+        }
+
+        let (outline, sender) = (&packet.outline, first_sender(packet));
+        let key = if sender == Side::Client { outline.key } else { outline.key.reversed() };
+        let slot = self.core.flows.insert(key, outline.tcp.seq, time, self.core.second);
+        self.core.counters.flows += 1;
+
+        let mut watchers = self.wants.flows;
+        if watchers & self.wants.filtered != 0 {
+            let mut room = Vec::new();
+            let frame =
+                if sender == Side::Client { packet.frame() } else { packet.mirrored(&mut room) };
+            watchers = self.passing(watchers, frame);
+        }
+
+        let record = &mut self.core.flows[slot];
+        (record.watchers, record.audience) = (watchers, [watchers; 2]);
+        members(watchers).for_each(|index| self.monitors[index].join(slot));
+        (slot, sender)
+    }
+
+    /// The flow of a SYN whose addresses and ports are those of `slot`: that one, or a new one.
+    #[inline(never)]
+    pub(super) fn flow_of_syn(
+        &mut self,
+        (slot, sender): (u32, Side),
+        packet: &Outgoing<'_>,
+        time: Moment,
+        traffic: Traffic,
+    ) -> (u32, Side) {
+        let (header, record) = (packet.outline.tcp, &mut self.core.flows[slot]);
+        let is_answer = header.flags.contains(TcpFlags::ACK);
+
+        let stray = record.extras.as_ref().and_then(|extras| extras.stray_syn);
+        let answered = stray.filter(|syn| {
+            is_answer
+                && syn.sender != sender
+                && header.ack.wrapping_sub(syn.seq).wrapping_sub(1) <= u16::MAX.into()
+        });
+
+        match (record.tcp.reuse_by(sender, header), answered) {
+            (Reuse::None, _) => return (slot, sender),
+            (Reuse::Possible, None) => {
+                if !is_answer {
+                    let mut syn = StraySyn { sender, seq: header.seq, time, traffic };
+                    if let Some(earlier) =
+                        stray.filter(|it| (it.sender, it.seq) == (sender, header.seq))
+                    {
+                        syn.time = earlier.time;
+                        syn.traffic += earlier.traffic;
+                    }
+                    record.extras.get_or_insert_default().stray_syn = Some(syn);
+                }
+                return (slot, sender);
+            }
+            (_, Some(syn)) => {
+                let counted = &mut record.traffic[syn.sender];
+                counted.packets = counted.packets.saturating_sub(syn.traffic.packets);
+                counted.bytes = counted.bytes.saturating_sub(syn.traffic.bytes);
+            }
+            (Reuse::Certain, None) => {}
+        }
+
+        self.end(slot, End::Replaced);
+        let (slot, sender) = self.begin(packet, answered.map_or(time, |syn| syn.time));
+        if let Some(syn) = answered {
+            let record = &mut self.core.flows[slot];
+            record.tcp.assume_syn(syn.seq);
+            record.traffic[Side::Client] = syn.traffic;
+        }
+        (slot, sender)
+    }
+
+    /// Ends a flow, for `reason` unless its own packets have ended it. Returns the reason given.
+    pub(super) fn end(&mut self, slot: u32, reason: End) -> End {
+        let record = &self.core.flows[slot];
+        let end = match (record.tcp.has_both_fins(), record.tcp.is_reset) {
+            (true, _) => End::Closed,
+            (_, true) => End::Reset,
+            _ => reason,
+        };
+
+        for index in members(record.watchers) {
+            self.monitors[index].end(Site { core: &mut self.core, slot }, end);
+        }
+        self.core.flows.remove(slot);
+        end
+    }
+
+    /// Moves the clock on to `time`. It never goes back.
+    #[inline(always)]
+    pub(super) fn advance(&mut self, time: Moment) {
+        if time >= self.core.wake {
+            self.wake_until(time);
+        }
+        self.core.now = self.core.now.max(time);
+    }
+
+    /// The next timer, with its flow and its monitor.
+    pub(super) fn next_timer(&self) -> Option<(Moment, usize, u32)> {
+        let next =
+            |index: usize| self.monitors[index].next_timer().map(|(at, slot)| (at, index, slot));
+        members(self.wants.flows).filter_map(next).min()
+    }
+
+    /// Fires the timers and ends the flows that are due by `time`, in order, each at its own time.
+    #[inline(never)]
+    fn wake_until(&mut self, time: Moment) {
+        loop {
+            let (timer, expiry) = (self.next_timer(), self.core.flows.next_expiry());
+            let timer_due = timer.map_or(Moment::NEVER, |(due, ..)| due);
+            let due = timer_due.min(expiry.map_or(Moment::NEVER, |(due, _)| due));
+
+            self.core.now = self.core.now.max(due.min(time));
+            self.core.second = self.core.now.second();
+
+            match (timer, expiry) {
+                _ if due > time => {
+                    // No flow that begins in this second can time out before the next.
+                    self.core.wake = due.min(Moment::of_second(self.core.second + 1));
+                    return;
+                }
+                (Some((_, index, slot)), _) if timer_due == due => {
+                    self.monitors[index].fire_timer(Site { core: &mut self.core, slot });
+                }
+                (_, expiry) => {
+                    expiry.into_iter().for_each(|(_, slot)| _ = self.end(slot, End::TimedOut))
+                }
+            }
+        }
+    }
+
+    /// Takes back buffers until they are within their cap.
+    #[inline(never)]
+    pub(super) fn relieve(&mut self) {
+        while self.core.flows.buffered > self.settings.max_buffered
+            && let Some(slot) = self.core.flows.oldest_holder()
+        {
+            for index in members(self.core.flows[slot].watchers) {
+                self.monitors[index].release(Site { core: &mut self.core, slot });
+            }
+        }
+    }
+}
+
+/// Which side sent the first packet of a flow. In the middle of a connection, the ports must tell.
+fn first_sender(packet: &Outgoing<'_>) -> Side {
+    let (outline, flags) = (&packet.outline, packet.tcp_flags());
+    let rank = |port| [SYSTEM_PORTS, EPHEMERAL_PORTS].partition_point(|bound| *bound <= port);
+
+    let is_server = match outline.key.protocol {
+        Protocol::Tcp if flags.contains(TcpFlags::SYN) => flags.contains(TcpFlags::ACK),
+        Protocol::Tcp => rank(outline.key.ports[0]) < rank(outline.key.ports[1]),
+        _ => outline.is_reply,
+    };
+    if is_server { Side::Server } else { Side::Client }
+}

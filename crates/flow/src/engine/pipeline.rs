@@ -1,0 +1,274 @@
+//! The steps that each packet goes through: figure 5 of the paper.
+
+use std::iter;
+
+use super::actions::Route;
+use super::{Core, Settings, Traffic};
+use crate::event::Cause;
+use crate::monitor::{Root, Roots, Site, Watcher};
+use crate::packet::{Integrity, Shape};
+use crate::tcp::Departure;
+use crate::time::Moment;
+use crate::{Frame, Outgoing, Protocol, Side, TcpFlags};
+
+pub(super) struct Pipeline {
+    pub(super) core: Core,
+    pub(super) settings: Settings,
+    pub(super) monitors: Vec<Box<dyn Watcher>>,
+    pub(super) wants: Wants,
+}
+
+/// For each step, a bit for each monitor that has a handler for it in any flow.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Wants {
+    pub(super) flows: u32,
+    pub(super) filtered: u32,
+    frame: u32,
+    orphan: u32,
+    packet: u32,
+    start: u32,
+    state: u32,
+    retransmission: u32,
+    received: u32,
+}
+
+impl Wants {
+    pub(super) fn add(&mut self, monitor: &dyn Watcher, bit: u32) {
+        let roots = monitor.roots();
+        let bit_if = |holds| if holds { bit } else { 0 };
+
+        self.flows |= bit_if(roots.meets(Roots::IN_FLOW));
+        self.filtered |= bit_if(monitor.filter().is_some());
+        self.frame |= bit_if(roots.has(Root::Frame));
+        self.orphan |= bit_if(roots.has(Root::Orphan));
+        self.packet |= bit_if(roots.has(Root::Packet));
+        self.start |= bit_if(roots.has(Root::Start));
+        self.state |= bit_if(roots.has(Root::StateChange));
+        self.retransmission |= bit_if(roots.has(Root::Retransmission));
+        self.received |= bit_if(roots.has(Root::Received));
+    }
+}
+
+/// The indices of the monitors in a set.
+#[inline(always)]
+pub(super) fn members(mut bits: u32) -> impl Iterator<Item = usize> {
+    iter::from_fn(move || {
+        let index = (bits != 0).then(|| bits.trailing_zeros())?;
+        bits &= bits - 1;
+        Some(index as usize)
+    })
+}
+
+impl Pipeline {
+    /// Whether a packet is in this engine's shard.
+    #[inline(always)]
+    pub(super) fn owns(&self, packet: &Outgoing<'_>) -> bool {
+        let outline = &packet.outline;
+        self.settings
+            .shard
+            .has(|| if outline.shape == Shape::Whole { outline.key.public_hash() } else { 0 })
+    }
+
+    /// Those of `monitors` whose filters pass a frame.
+    pub(super) fn passing(&self, monitors: u32, frame: Frame<'_>) -> u32 {
+        let fails =
+            |&index: &usize| self.monitors[index].filter().is_some_and(|it| !it.matches(frame));
+        members(monitors & self.wants.filtered)
+            .filter(fails)
+            .fold(monitors, |rest, index| rest & !(1 << index))
+    }
+
+    #[inline(always)]
+    pub(super) fn raise_frame(&mut self, packet: &mut Outgoing<'_>) {
+        self.core.counters.frames += 1;
+        if self.wants.frame != 0 {
+            self.raise_outside(self.wants.frame, Root::Frame, packet);
+        }
+    }
+
+    pub(super) fn raise_orphan(&mut self, packet: &mut Outgoing<'_>) {
+        self.core.counters.orphans += 1;
+        self.raise_outside(self.wants.orphan, Root::Orphan, packet);
+    }
+
+    fn raise_outside(&mut self, monitors: u32, root: Root, packet: &mut Outgoing<'_>) {
+        for index in members(self.passing(monitors, packet.frame())) {
+            self.monitors[index].outside_flows(root, packet);
+        }
+    }
+
+    /// Takes a packet that is no fragment, and came in frames that add up to `traffic`.
+    #[inline(always)]
+    pub(super) fn take(
+        &mut self,
+        packet: &mut Outgoing<'_>,
+        is_owned: bool,
+        time: Moment,
+        traffic: Traffic,
+    ) {
+        let key = &mut packet.packet.outline.key;
+        key.segment.keep(self.settings.key_by_vlan, self.settings.key_by_tunnel);
+
+        if packet.outline.is_quoting {
+            self.relate(packet);
+        }
+        if !is_owned || packet.is_discarded {
+            return;
+        }
+
+        if packet.outline.shape != Shape::Whole {
+            self.raise_orphan(packet);
+        } else if self.wants.flows != 0 {
+            self.track(packet, time, traffic);
+
+            if self.core.flows.buffered > self.settings.max_buffered {
+                self.relieve();
+            }
+        }
+    }
+
+    /// Tells a flow of an ICMP error about it.
+    #[inline(never)]
+    fn relate(&mut self, packet: &mut Outgoing<'_>) {
+        let quoted = packet.outline.quoted_key(packet.frame().bytes, packet.decoder);
+        let Some((slot, sender)) = quoted.and_then(|key| self.core.flows.find(&key)) else {
+            return;
+        };
+
+        // If a handler translates it, its own flow is still the one that it arrived in.
+        let key = packet.outline.key;
+        (packet.packet.sender, packet.packet.is_related) = (sender.other(), true);
+
+        for index in members(self.core.flows[slot].audience[sender.other()]) {
+            self.monitors[index].remark(
+                Site { core: &mut self.core, slot },
+                Root::IcmpError,
+                packet,
+            );
+        }
+        packet.packet.outline.key = key;
+    }
+
+    #[inline(always)]
+    fn track(&mut self, packet: &mut Outgoing<'_>, time: Moment, traffic: Traffic) {
+        let (header, begun) = (packet.outline.tcp, self.core.counters.flows);
+        let is_syn = header.flags.contains(TcpFlags::SYN) && !header.flags.contains(TcpFlags::RST);
+
+        let (slot, sender) = match self.core.flows.find(&packet.outline.key) {
+            Some(found) if is_syn => self.flow_of_syn(found, packet, time, traffic),
+            Some(found) => found,
+            None => self.begin(packet, time),
+        };
+        let is_first = self.core.counters.flows != begun;
+
+        let record = &mut self.core.flows[slot];
+        let is_new_sender = record.traffic[sender].packets == 0;
+        record.traffic[sender] += traffic;
+        (record.first_seen, record.last_seen) =
+            (record.first_seen.min(time), record.last_seen.max(time));
+
+        if self.core.is_inline {
+            if is_new_sender {
+                record.extras.get_or_insert_default().routes[sender] = Route::of(packet);
+            }
+            if record.is_blocked {
+                packet.is_discarded = true;
+                return self.core.flows.touch(slot, self.core.second, false);
+            }
+        }
+
+        packet.packet.sender = sender;
+        let has_changed = self.deliver(slot, packet, is_first);
+        self.core.flows.touch(slot, self.core.second, has_changed || is_new_sender);
+    }
+
+    /// Takes a packet from its sender to its receiver, and tells whether either changed its state.
+    #[inline(always)]
+    fn deliver(&mut self, slot: u32, packet: &mut Outgoing<'_>, is_first: bool) -> bool {
+        let (sender, header, len) = (packet.sender, packet.outline.tcp, packet.outline.payload_len);
+        let protocol = packet.outline.key.protocol;
+        let bit_if = |holds: bool, monitors: u32| if holds { monitors } else { 0 };
+
+        let mut departure = self.depart(slot, packet);
+        departure.is_first = is_first;
+        packet.packet.offset = departure.offset;
+
+        let Self { core, monitors, wants, .. } = self;
+        if core.is_inline {
+            core.before_packet = Some((slot, sender, core.flows[slot].tcp.next_number(sender)));
+        }
+
+        let listeners = wants.packet
+            | bit_if(is_first, wants.start)
+            | bit_if(departure.change.is_some(), wants.state);
+        for index in members(listeners & core.flows[slot].audience[sender]) {
+            monitors[index].departed(Site { core, slot }, packet, &departure);
+        }
+        if departure.is_retransmission {
+            for index in members(wants.retransmission & core.flows[slot].audience[sender]) {
+                monitors[index].remark(Site { core, slot }, Root::Retransmission, packet);
+            }
+        }
+
+        let record = &mut core.flows[slot];
+        if packet.is_discarded || record.is_blocked {
+            (packet.is_discarded, core.before_packet) = (true, None);
+            return true;
+        }
+
+        let reception = match protocol {
+            Protocol::Tcp => record.tcp.arrive(sender, header, len, &departure),
+            Protocol::Udp => record.tcp.arrive_datagram(sender, len, &departure),
+            _ => record.tcp.arrive_datagram(sender, 0, &departure),
+        };
+        core.counters.ignored += u64::from(departure.refusal.is_some());
+
+        // An acknowledgement can close holes in the other stream.
+        let is_eventful =
+            reception.data.is_some() || reception.has_fin || reception.problem.is_some();
+        let frees = record.buffered > 0 || record.tcp.fin(sender.other()).is_some();
+        let listeners = wants.received
+            | bit_if(reception.change.is_some(), wants.state)
+            | bit_if(is_eventful, u32::MAX);
+        let listeners =
+            listeners & record.audience[sender] | bit_if(frees, record.audience[sender.other()]);
+
+        for index in members(listeners) {
+            monitors[index].received(Site { core, slot }, &mut packet.packet, &reception);
+        }
+        if core.is_inline {
+            (packet.is_discarded, core.before_packet) = (core.flows[slot].is_blocked, None);
+        }
+        departure.change.is_some() || reception.change.is_some()
+    }
+
+    #[inline(always)]
+    fn depart(&mut self, slot: u32, packet: &Outgoing<'_>) -> Departure {
+        let (outline, sender) = (&packet.outline, packet.sender);
+        let is_pivotal =
+            outline.tcp.flags.intersects(TcpFlags::SYN | TcpFlags::FIN | TcpFlags::RST);
+
+        if (is_pivotal || self.settings.verify_checksums) && self.is_corrupt(slot, sender, packet) {
+            Departure::refused(Some(Cause::BadChecksum))
+        } else if outline.key.protocol == Protocol::Tcp {
+            self.core.flows[slot].tcp.depart(sender, outline.tcp, outline.payload_len)
+        } else {
+            self.core.flows[slot].tcp.depart_datagram(sender)
+        }
+    }
+
+    /// Many captures have wrong checksums throughout, so by default an end is held to them only
+    /// once it has shown a right one.
+    #[inline(never)]
+    fn is_corrupt(&mut self, slot: u32, sender: Side, packet: &Outgoing<'_>) -> bool {
+        let is_reliable = self.core.flows[slot].tcp.has_right_checksums(sender);
+        let is_strict = *is_reliable || self.settings.verify_checksums;
+        if !is_strict && !packet.tcp_flags().contains(TcpFlags::SYN) {
+            return false;
+        }
+
+        let integrity = packet.integrity(packet.decoder);
+        *is_reliable |= integrity == Integrity::Right;
+        is_strict && integrity == Integrity::Wrong
+    }
+}

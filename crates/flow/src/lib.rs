@@ -1,0 +1,45 @@
+//! Follows TCP, UDP and ICMP flows, and calls your code when something happens in one.
+//!
+//! A [`Monitor`] says what to do on which [`event`]. An [`Engine`] takes frames, tracks both ends of
+//! each connection, reassembles its streams, and raises the events. It does no I/O, and its clock is
+//! the time of the frames, so a capture and a live link behave the same.
+//!
+//! ```no_run
+//! use wireloom_flow::{Engine, Monitor, event};
+//!
+//! let mut monitor = Monitor::<usize>::new().filter("tcp port 80".parse()?);
+//! monitor.on(event::DATA, |flow, data| *flow.state += data.bytes().len());
+//! monitor.on(event::END, |flow, _| println!("{}: {} bytes", flow.key(), flow.state));
+//!
+//! let mut engine = Engine::default();
+//! engine.add(monitor);
+//!
+//! let mut capture = wireloom_io::capture::Reader::open("web.pcap")?;
+//! while let Some(frame) = capture.next_frame()? {
+//!     engine.observe(frame);
+//! }
+//! engine.finish();
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The design is that of mOS (Jamshed et al., NSDI 2017).
+
+#![forbid(unsafe_code)]
+
+pub mod event;
+
+mod engine;
+mod key;
+mod monitor;
+mod packet;
+mod stream;
+mod tcp;
+mod time;
+
+pub use engine::{Counters, Engine, Handle, Settings, Shard, Timeouts, Traffic, Verdict};
+pub use key::{Key, Protocol, Side};
+pub use monitor::{Branches, Flow, Handler, Local, Monitor, Source, Timer};
+pub use packet::{ActionError, Outgoing, Packet};
+pub use stream::{Overlap, Reassembly, Stream};
+pub use tcp::{State, TcpFlags};
+pub use wireloom_frame::{Filter, Frame, Timestamp};

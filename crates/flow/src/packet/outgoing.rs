@@ -1,0 +1,269 @@
+//! Changing a packet on its way.
+
+use std::fmt;
+use std::net::{IpAddr, SocketAddr};
+use std::ops::Deref;
+
+use wireloom_frame::{Decoder, Editor};
+use wireloom_protocols::icmp::Icmp;
+use wireloom_protocols::icmpv6::Icmpv6;
+use wireloom_protocols::ipv4::Ipv4;
+use wireloom_protocols::ipv6::Ipv6;
+use wireloom_protocols::tcp::Tcp;
+use wireloom_protocols::udp::Udp;
+use wireloom_wire::{Error, Place};
+
+use super::icmp::IcmpMessage;
+use super::{Outline, Packet, Shape};
+use crate::{Frame, Protocol, Side};
+
+/// A [`Packet`] that has not reached its receiver, so it can still be edited or discarded.
+///
+/// Only the events of the sender's side have one:
+///
+/// ```compile_fail
+/// # use wireloom_flow::{Monitor, event};
+/// Monitor::<()>::new().on(event::PACKET_RECEIVED, |_, packet| packet.discard());
+/// ```
+///
+/// All checksums follow an edit, and a failed edit changes nothing.
+pub struct Outgoing<'a> {
+    pub(crate) packet: Packet<'a>,
+    pub(crate) decoder: &'a Decoder,
+    is_inline: bool,
+    pub(crate) is_discarded: bool,
+}
+
+impl<'a> Deref for Outgoing<'a> {
+    type Target = Packet<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Packet<'a> {
+        &self.packet
+    }
+}
+
+impl<'a> Outgoing<'a> {
+    #[inline(always)]
+    pub(crate) fn new(
+        original: Frame<'a>,
+        decoder: &'a Decoder,
+        draft: &'a mut Vec<u8>,
+        is_inline: bool,
+    ) -> Self {
+        let (outline, sender) = (Outline::of(original, decoder), Side::Client);
+        let packet = Packet {
+            original,
+            draft,
+            is_edited: false,
+            outline,
+            sender,
+            offset: -1,
+            is_related: false,
+        };
+
+        Self { packet, decoder, is_inline, is_discarded: false }
+    }
+
+    /// Keeps it from its receiver. The sender's other handlers still see it.
+    ///
+    /// In an engine that only observes, this does nothing, since the receiver has it anyway.
+    #[inline]
+    pub fn discard(&mut self) {
+        self.is_discarded = self.is_inline;
+    }
+
+    /// Whether a handler has discarded it.
+    #[inline]
+    pub fn is_discarded(&self) -> bool {
+        self.is_discarded
+    }
+
+    /// Sets its source address and port. See [`Flow::rekey`](crate::Flow::rekey) for the replies.
+    pub fn set_source(&mut self, source: SocketAddr) -> Result<(), ActionError> {
+        self.check_inline()?;
+        self.set_end(Side::Client, source)
+    }
+
+    /// Sets its destination address and port.
+    pub fn set_destination(&mut self, destination: SocketAddr) -> Result<(), ActionError> {
+        self.check_inline()?;
+        self.set_end(Side::Server, destination)
+    }
+
+    /// Writes `bytes` over its TCP or UDP payload, from `start` on. The length cannot change.
+    pub fn overwrite(&mut self, start: usize, bytes: &[u8]) -> Result<(), ActionError> {
+        self.check_inline()?;
+
+        let mut payload = self.payload().to_vec();
+        let room = payload.get_mut(start..).and_then(|rest| rest.get_mut(..bytes.len()));
+        room.ok_or(ActionError::Unsuitable)?.copy_from_slice(bytes);
+
+        let (transport, segment) = (self.outline.transport, self.segment()?);
+        let place = match self.outline.key.protocol {
+            Protocol::Tcp => Tcp::parse(segment)?.data_place(),
+            Protocol::Udp => Udp::parse(segment)?.data_place(),
+            _ => return Err(ActionError::Unsuitable),
+        };
+        self.apply(|editor| editor.set(transport, place, &payload))
+    }
+
+    /// Sets any fields of any layers.
+    pub fn edit(
+        &mut self,
+        change: impl FnOnce(&mut Editor<'_>) -> Result<(), Error>,
+    ) -> Result<(), ActionError> {
+        self.check_inline()?;
+        self.apply(change)
+    }
+
+    /// A copy of the frame, in `room`, as if it went the other way.
+    pub(crate) fn mirrored<'r>(&self, room: &'r mut Vec<u8>) -> Frame<'r>
+    where
+        'a: 'r,
+    {
+        let (frame, key) = (self.frame(), self.outline.key);
+        let mut copy = Outgoing::new(frame, self.decoder, room, true);
+
+        let _ =
+            copy.set_end(Side::Client, key.server()).and(copy.set_end(Side::Server, key.client()));
+        if !copy.is_edited {
+            frame.bytes.clone_into(room);
+        }
+
+        let mut mirror = self.packet.original;
+        mirror.bytes = room;
+        mirror
+    }
+
+    fn check_inline(&self) -> Result<(), ActionError> {
+        if self.is_inline { Ok(()) } else { Err(ActionError::NotInline) }
+    }
+
+    fn segment(&self) -> Result<&[u8], ActionError> {
+        let Outline { shape, transport, payload, .. } = &self.outline;
+        let bytes = self.frame().bytes.get(*transport..payload.end);
+
+        bytes.filter(|_| *shape == Shape::Whole).ok_or(ActionError::Unsuitable)
+    }
+
+    /// Sets the source, which the outline has as its client, or the destination.
+    fn set_end(&mut self, end: Side, to: SocketAddr) -> Result<(), ActionError> {
+        let Outline { network, transport, .. } = self.outline;
+        let (port, ip) = (self.port_place(end)?, &self.frame().bytes[network..]);
+        if to.is_ipv6() != self.outline.key.is_ipv6 {
+            return Err(ActionError::Unsuitable);
+        }
+        let set_port = |editor: &mut Editor<'_>| {
+            port.map_or(Ok(()), |port| editor.set(transport, port, to.port()))
+        };
+
+        match to.ip() {
+            IpAddr::V4(address) => {
+                let place = Ipv4::parse(ip).map(|ip| [ip.src_place(), ip.dst_place()][end])?;
+                self.apply(|editor| {
+                    editor.set(network, place, address).and_then(|()| set_port(editor))
+                })
+            }
+            IpAddr::V6(address) => {
+                let place = Ipv6::parse(ip).map(|ip| [ip.src_place(), ip.dst_place()][end])?;
+                self.apply(|editor| {
+                    editor.set(network, place, address).and_then(|()| set_port(editor))
+                })
+            }
+        }
+    }
+
+    fn port_place(&self, end: Side) -> Result<Option<Place<u16>>, ActionError> {
+        let segment = self.segment()?;
+        let identifier =
+            |it: IcmpMessage| it.identifier.filter(|_| it.is_reply == (end == Side::Server));
+
+        Ok(match self.outline.key.protocol {
+            Protocol::Tcp => {
+                Some(Tcp::parse(segment).map(|it| [it.src_port_place(), it.dst_port_place()])?[end])
+            }
+            Protocol::Udp => {
+                Some(Udp::parse(segment).map(|it| [it.src_port_place(), it.dst_port_place()])?[end])
+            }
+            Protocol::Icmp => identifier(IcmpMessage::of_v4(Icmp::parse(segment)?)),
+            Protocol::Icmpv6 => identifier(IcmpMessage::of_v6(Icmpv6::parse(segment)?)),
+        })
+    }
+
+    fn apply(
+        &mut self,
+        change: impl FnOnce(&mut Editor<'_>) -> Result<(), Error>,
+    ) -> Result<(), ActionError> {
+        let Packet { original, draft, is_edited, outline, .. } = &mut self.packet;
+
+        // The change is made on a second copy, which replaces the first if it succeeds.
+        let start = if *is_edited { draft.len() } else { 0 };
+        if *is_edited {
+            draft.extend_from_within(..);
+        } else {
+            original.bytes.clone_into(draft);
+        }
+
+        let editor = self.decoder.edit(original.link_type, &mut draft[start..]);
+        if let Err(error) = change(&mut editor.cut_from(original.wire_len)) {
+            draft.truncate(start);
+            return Err(error.into());
+        }
+        draft.drain(..start);
+        *is_edited = true;
+
+        let mut frame = *original;
+        frame.bytes = draft;
+        let edited = Outline::of(frame, self.decoder);
+        if edited.shape == Shape::Whole && edited.transport == outline.transport {
+            outline.key = crate::Key { segment: outline.key.segment, ..edited.key };
+            if original.checksum_pending {
+                outline.seed_checksum(draft);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Outgoing<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.packet.fmt(formatter)
+    }
+}
+
+/// Why a handler could not act.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ActionError {
+    /// The engine only observes.
+    NotInline,
+    /// It does not suit the protocol, the address family, the length or the link.
+    Unsuitable,
+    /// Another flow has those ends.
+    KeyTaken,
+    /// The frames that were [injected](crate::Engine::injected) before have not been taken.
+    Backlog,
+    /// The packet cannot be read or written so.
+    Invalid(Error),
+}
+
+impl From<Error> for ActionError {
+    fn from(error: Error) -> Self {
+        Self::Invalid(error)
+    }
+}
+
+impl fmt::Display for ActionError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::NotInline => "the engine is not inline",
+            Self::Unsuitable => "the action does not suit this packet or flow",
+            Self::KeyTaken => "another flow has those addresses and ports",
+            Self::Backlog => "too many injected frames are waiting",
+            Self::Invalid(error) => return error.fmt(formatter),
+        })
+    }
+}
+
+impl std::error::Error for ActionError {}

@@ -1,0 +1,400 @@
+//! The state of both ends of a flow, kept as section 4.1 of the paper describes: a packet first
+//! *departs* from its sender, and then *arrives* at its receiver, unless a handler drops it between.
+
+mod flags;
+mod half;
+mod handshake;
+mod state;
+
+use std::ops::Range;
+
+pub use flags::TcpFlags;
+use half::{Anchor, Half};
+pub(crate) use handshake::Reuse;
+pub use state::State;
+
+use crate::Side;
+use crate::event::{Cause, StateChange};
+
+/// What the tracker needs of a TCP header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct TcpHeader {
+    pub(crate) seq: u32,
+    pub(crate) ack: u32,
+    pub(crate) window: u16,
+    pub(crate) flags: TcpFlags,
+}
+
+/// What a packet means for its sender.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Departure {
+    pub(crate) is_first: bool,
+    pub(crate) change: Option<StateChange>,
+    /// Where its payload starts in the stream.
+    pub(crate) offset: i64,
+    pub(crate) is_retransmission: bool,
+    /// Why its receiver will ignore it.
+    pub(crate) refusal: Option<Cause>,
+    is_keep_alive: bool,
+    acknowledges: Option<u64>,
+}
+
+impl Departure {
+    #[inline]
+    pub(crate) fn refused(refusal: Option<Cause>) -> Self {
+        Self {
+            is_first: false,
+            change: None,
+            offset: -1,
+            is_retransmission: false,
+            refusal,
+            is_keep_alive: false,
+            acknowledges: None,
+        }
+    }
+}
+
+/// What it means for its receiver.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reception {
+    pub(crate) change: Option<StateChange>,
+    pub(crate) problem: Option<Cause>,
+    /// The part of the stream that it carries, after `stale` bytes from before the start.
+    pub(crate) data: Option<Range<u64>>,
+    pub(crate) stale: usize,
+    /// The sender's stream has a FIN, in this packet or an earlier one.
+    pub(crate) has_fin: bool,
+    /// How far it acknowledges the other stream.
+    pub(crate) acknowledges: Option<u64>,
+}
+
+/// How far a connection has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Phase {
+    /// It is in its opening or its closing handshake.
+    Changing,
+    Open,
+    Over,
+}
+
+#[derive(Debug)]
+pub(crate) struct Tracker {
+    halves: [Half; 2],
+    pub(crate) is_reset: bool,
+}
+
+impl Tracker {
+    pub(crate) fn new(is_tcp: bool) -> Self {
+        let client = if is_tcp { State::Closed } else { State::Listen };
+        Self { halves: [client, State::Listen].map(Half::new), is_reset: false }
+    }
+
+    /// Updates the sender of a segment with `len` bytes of payload.
+    #[inline(always)]
+    pub(crate) fn depart(&mut self, sender: Side, header: TcpHeader, len: u32) -> Departure {
+        let is_reset = self.is_reset;
+        let (ours, theirs) = self.ends(sender);
+        let (from, sent_before) = (ours.state, ours.flags);
+        let mut departure = Departure::refused(None);
+
+        ours.flags |= header.flags;
+        ours.window = header.window;
+        let is_taken = if header.flags.contains(TcpFlags::RST) {
+            if !is_reset && !handshake::takes_reset(ours, theirs, header) {
+                return Departure::refused(Some(Cause::IgnoredReset));
+            }
+            ours.state = State::Closed;
+            true
+        } else if header.flags.contains(TcpFlags::SYN) {
+            departure.offset = 0;
+            departure.is_retransmission = sent_before.contains(TcpFlags::SYN);
+            handshake::send_syn(ours, theirs, header)
+        } else {
+            send(ours, theirs, header, len, &mut departure).is_some()
+        };
+
+        if is_reset {
+            ours.state = from;
+        }
+        departure.change = change(sender, from, ours.state);
+        if is_taken { departure } else { Departure::refused(Some(Cause::Unacceptable)) }
+    }
+
+    /// Updates its receiver.
+    #[inline(always)]
+    pub(crate) fn arrive(
+        &mut self,
+        sender: Side,
+        header: TcpHeader,
+        len: u32,
+        departure: &Departure,
+    ) -> Reception {
+        let mut reception = Reception { problem: departure.refusal, ..Reception::default() };
+        if departure.refusal.is_some() {
+            return reception;
+        }
+
+        self.is_reset |= header.flags.contains(TcpFlags::RST);
+        let is_reset = self.is_reset;
+        let (ours, theirs) = self.ends(sender);
+        let from = theirs.state;
+
+        if !header.flags.contains(TcpFlags::RST) {
+            receive(ours, theirs, header, len, departure, &mut reception);
+        }
+        if is_reset {
+            theirs.state = State::Closed;
+        }
+        reception.change = change(sender.other(), from, theirs.state);
+        reception
+    }
+
+    /// Updates the sender of a datagram, whose payloads count as one stream.
+    #[inline]
+    pub(crate) fn depart_datagram(&mut self, sender: Side) -> Departure {
+        let ours = &mut self.halves[sender];
+        ours.state = State::Established;
+
+        Departure { offset: ours.seen as i64, ..Departure::refused(None) }
+    }
+
+    #[inline]
+    pub(crate) fn arrive_datagram(
+        &mut self,
+        sender: Side,
+        len: u32,
+        departure: &Departure,
+    ) -> Reception {
+        let ours = &mut self.halves[sender];
+        let data = Some(ours.seen..ours.seen + u64::from(len))
+            .filter(|data| !data.is_empty() && departure.refusal.is_none());
+
+        data.clone().into_iter().for_each(|data| ours.note_data(data));
+        Reception { data, problem: departure.refusal, ..Reception::default() }
+    }
+
+    /// Closes both ends, as a RST to each does.
+    pub(crate) fn abort(&mut self) {
+        self.is_reset = true;
+        self.halves.iter_mut().for_each(|half| half.state = State::Closed);
+    }
+
+    #[inline(always)]
+    fn ends(&mut self, sender: Side) -> (&mut Half, &mut Half) {
+        let [client, server] = &mut self.halves;
+        if sender == Side::Client { (client, server) } else { (server, client) }
+    }
+}
+
+/// What it knows.
+impl Tracker {
+    pub(crate) fn phase(&self) -> Phase {
+        let is_opening = |half: &Half| matches!(half.state, State::SynSent | State::SynReceived);
+        let is_done = |half: &Half| half.fin().is_some() || half.flags == TcpFlags::NONE;
+
+        if self.is_reset || self.halves.iter().all(Half::is_fin_acked) {
+            Phase::Over
+        } else if self.halves.iter().any(is_opening) || self.halves.iter().all(is_done) {
+            Phase::Changing
+        } else {
+            Phase::Open
+        }
+    }
+
+    pub(crate) fn has_both_fins(&self) -> bool {
+        self.halves.iter().all(|half| half.fin().is_some())
+    }
+
+    #[inline]
+    pub(crate) fn state(&self, side: Side) -> State {
+        self.halves[side].state
+    }
+
+    pub(crate) fn flags(&self, sender: Side) -> TcpFlags {
+        self.halves[sender].flags
+    }
+
+    #[inline]
+    pub(crate) fn fin(&self, sender: Side) -> Option<u64> {
+        self.halves[sender].fin()
+    }
+
+    pub(crate) fn acknowledged(&self, sender: Side) -> u64 {
+        self.halves[sender].acked.min(self.fin(sender).unwrap_or(u64::MAX))
+    }
+
+    pub(crate) fn is_midstream(&self, sender: Side) -> bool {
+        matches!(self.halves[sender].anchor, Anchor::Guess | Anchor::Data)
+    }
+
+    /// How long a stream is known to be.
+    pub(crate) fn stream_end(&self, sender: Side) -> u64 {
+        let half = &self.halves[sender];
+
+        // One byte more than was seen is most likely a FIN, and a stream without any packet is unknown.
+        let is_short = half.acked > half.highest + 1 && half.flags != TcpFlags::NONE;
+        half.fin().unwrap_or(if is_short { half.acked } else { 0 }).max(half.highest)
+    }
+
+    pub(crate) fn window(&self, sender: Side) -> u16 {
+        self.halves[sender].window
+    }
+
+    /// The sequence number of an offset.
+    pub(crate) fn number(&self, sender: Side, offset: u64) -> u32 {
+        self.halves[sender].number(offset)
+    }
+
+    /// The sequence number that the other end expects next.
+    pub(crate) fn next_number(&self, sender: Side) -> u32 {
+        self.number(sender, self.halves[sender].next())
+    }
+
+    pub(crate) fn has_right_checksums(&mut self, sender: Side) -> &mut bool {
+        &mut self.halves[sender].has_right_checksums
+    }
+}
+
+#[inline(always)]
+fn change(side: Side, from: State, to: State) -> Option<StateChange> {
+    (from != to).then_some(StateChange { side, from, to })
+}
+
+/// Updates the sender of a segment without SYN or RST, unless its receiver would not take it.
+#[inline(always)]
+fn send(
+    ours: &mut Half,
+    theirs: &mut Half,
+    header: TcpHeader,
+    len: u32,
+    departure: &mut Departure,
+) -> Option<()> {
+    let has_fin = header.flags.contains(TcpFlags::FIN);
+
+    if header.flags.contains(TcpFlags::ACK) {
+        if theirs.anchor < Anchor::Data {
+            (theirs.base, theirs.anchor) = (header.ack, Anchor::Guess);
+        } else {
+            departure.acknowledges = theirs.offset(header.ack).and_then(|it| it.try_into().ok());
+
+            // It is left from an older connection (RFC 9293, section 3.10.7.3).
+            if theirs.state == State::SynSent {
+                departure.acknowledges?;
+            }
+        }
+    }
+
+    // A keep-alive repeats the last byte, or has any byte in its place (RFC 9293, section 3.8.4).
+    let expected = ours.number(ours.next());
+    let is_known =
+        ours.anchor >= Anchor::Data && ours.acked >= ours.seen || ours.anchor == Anchor::Guess;
+    departure.is_keep_alive =
+        len <= 1 && !has_fin && header.seq.wrapping_add(1) == expected && is_known;
+
+    if ours.anchor < Anchor::Data && !departure.is_keep_alive {
+        ours.base = header.seq;
+        ours.anchor = if len > 0 || has_fin { Anchor::Data } else { Anchor::Guess };
+    }
+
+    departure.offset = ours.offset(header.seq)?;
+    let bytes = departure.offset.max(0) as u64..(departure.offset + i64::from(len)).max(0) as u64;
+    let carries_data = !bytes.is_empty() && !departure.is_keep_alive;
+
+    if carries_data && ours.fin().is_some_and(|fin| bytes.end > fin) {
+        if ours.is_fin_acked() {
+            return None;
+        }
+        // The FIN never got there, or was forged to end our interest.
+        ours.set_fin(None);
+        ours.state = ours.state.without_sending_fin();
+    }
+    departure.is_retransmission = (carries_data && ours.has_seen(bytes.clone()))
+        || (has_fin && ours.fin() == Some(bytes.end));
+
+    if ours.state != State::Established || has_fin || theirs.fin().is_some() {
+        // Without its handshake in the capture, this is the first sign that it is open.
+        if matches!(ours.state, State::Listen | State::SynSent | State::SynReceived)
+            || (ours.state == State::Closed && ours.fin().is_none())
+        {
+            ours.state = State::Established;
+        }
+        if departure.acknowledges.zip(theirs.fin()).is_some_and(|(ack, fin)| ack > fin) {
+            ours.state = ours.state.after_receiving_fin();
+        }
+        if has_fin && bytes.end >= ours.seen {
+            ours.state = ours.state.after_sending_fin();
+        }
+    }
+    Some(())
+}
+
+/// Updates the receiver of a segment without RST, which is `theirs`.
+#[inline(always)]
+fn receive(
+    ours: &mut Half,
+    theirs: &mut Half,
+    header: TcpHeader,
+    len: u32,
+    departure: &Departure,
+    reception: &mut Reception,
+) {
+    let bytes = departure.offset.max(0) as u64..(departure.offset + i64::from(len)).max(0) as u64;
+
+    if len > 0 && !departure.is_keep_alive {
+        if departure.offset < 0 {
+            reception.stale = departure.offset.unsigned_abs() as usize;
+            reception.problem = (ours.anchor != Anchor::Syn).then_some(Cause::BeforeStart);
+        }
+        if !bytes.is_empty() {
+            ours.note_data(bytes.clone());
+            reception.data = Some(bytes.clone());
+        }
+    }
+    if header.flags.contains(TcpFlags::FIN) && bytes.end >= ours.seen && !ours.is_finished() {
+        ours.set_fin(Some(bytes.end));
+    }
+    if let Some(offset) = departure.acknowledges {
+        theirs.note_ack(offset);
+    }
+    (reception.has_fin, reception.acknowledges) = (ours.fin().is_some(), departure.acknowledges);
+
+    if theirs.state != State::Established || reception.has_fin {
+        theirs.state = state_after_receiving(ours, theirs, header, departure);
+    }
+}
+
+fn state_after_receiving(
+    ours: &Half,
+    theirs: &Half,
+    header: TcpHeader,
+    departure: &Departure,
+) -> State {
+    let (has_syn, has_ack) =
+        (header.flags.contains(TcpFlags::SYN), header.flags.contains(TcpFlags::ACK));
+    let is_new =
+        theirs.state == State::Listen || (theirs.state == State::Closed && theirs.fin().is_none());
+
+    let mut state = match theirs.state {
+        _ if is_new || theirs.state == State::SynSent => {
+            if has_syn && !has_ack {
+                State::SynReceived
+            } else {
+                State::Established
+            }
+        }
+        State::SynReceived
+            if has_ack
+                && (has_syn
+                    || theirs.anchor != Anchor::Syn
+                    || departure.acknowledges.is_some()) =>
+        {
+            State::Established
+        }
+        state => state,
+    };
+
+    if theirs.is_fin_acked() {
+        state = state.after_ack_of_fin();
+    }
+    if ours.is_finished() { state.after_receiving_fin() } else { state.without_receiving_fin() }
+}
