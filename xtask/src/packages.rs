@@ -35,14 +35,19 @@ const PROGRAMS: &[(&str, &str, &[Purpose])] = &[
     ("ping", "iputils-ping", &[Interop, Record]),
     ("python3", "python3", &[Interop]),
     ("shellcheck", "shellcheck", &[Ci]),
+    ("suricata", "suricata", &[Interop, Bench]),
     ("tcpdump", "tcpdump", &[Interop, Bench, Record]),
     ("time", "time", &[Bench]),
+    ("tmux", "tmux", &[Interop]),
     ("tshark", "tshark", &[Interop, Bench, Record]),
     ("zstd", "zstd", &[Interop]),
 ];
 
 /// The packages that would start a service. They are only unpacked.
-const SERVICES: &[&str] = &["bind9", "bird2", "diod", "knot", "nsd"];
+const SERVICES: &[&str] = &["bind9", "bird2", "diod", "knot", "nsd", "suricata"];
+
+/// Those of [`SERVICES`] that are too old in Debian 12, and are taken from its backports.
+const BACKPORTED: &[&str] = &["suricata"];
 
 /// What programs are installed for.
 #[derive(Clone, Copy, PartialEq)]
@@ -110,16 +115,46 @@ fn install_packages(packages: &[&str]) -> io::Result<()> {
 fn unpack(package: &str) -> io::Result<()> {
     let downloads = Path::new(UNPACKED).join("downloads").join(package);
     fs::create_dir_all(&downloads)?;
-    output(Command::new("apt-get").args(["download", package]).current_dir(&downloads))?;
+
+    let sources = if BACKPORTED.contains(&package) { backports()? } else { Vec::new() };
+    let mut download = Command::new("apt-get");
+    output(download.args(&sources).args(["download", package]).current_dir(&downloads))?;
 
     for archive in fs::read_dir(&downloads)? {
         let archive = archive?.path();
         let needs = output(Command::new("dpkg-deb").arg("--field").arg(&archive).arg("Depends"))?;
+        let satisfy = ["satisfy", "--yes", "--no-install-recommends", needs.trim()];
 
-        run(apt_get()?.args(["satisfy", "--yes", "--no-install-recommends", needs.trim()]))?;
+        run(apt_get()?.args(&sources).args(satisfy))?;
         run(Command::new("dpkg-deb").arg("--extract").arg(&archive).arg(UNPACKED))?;
     }
     fs::remove_dir_all(downloads)
+}
+
+/// The options with which apt prefers Debian 12's backports, or none on another system.
+///
+/// They name lists of our own, so the machine's sources stay as they are.
+fn backports() -> io::Result<Vec<String>> {
+    let query = ["indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Codename: bookworm"];
+    let mirrors = output(Command::new("apt-get").args(query))?;
+    let Some(mirror) = mirrors.lines().next() else { return Ok(Vec::new()) };
+
+    let folder = format!("{UNPACKED}/backports");
+    let sources = fs::read_to_string("/etc/apt/sources.list").unwrap_or_default();
+    let sources = format!("{sources}\ndeb {mirror} bookworm-backports main\n");
+    fs::create_dir_all(format!("{folder}/lists/partial"))?;
+    fs::write(format!("{folder}/sources.list"), sources)?;
+
+    let mut options = vec![
+        format!("-oDir::Etc::SourceList={folder}/sources.list"),
+        format!("-oDir::State::Lists={folder}/lists"),
+        "-oDir::Cache::pkgcache=".into(),
+        "-oDir::Cache::srcpkgcache=".into(),
+    ];
+    run(apt_get()?.args(&options).arg("update"))?;
+
+    options.push("--target-release=bookworm-backports".into());
+    Ok(options)
 }
 
 fn is_installed(program: &str) -> bool {

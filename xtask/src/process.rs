@@ -74,7 +74,7 @@ pub const UNPACKED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/unpac
 pub fn search_path() -> OsString {
     let mut path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
     path.push(":/usr/sbin:/sbin");
-    path.push(format!(":{UNPACKED}/usr/sbin"));
+    path.push(format!(":{UNPACKED}/usr/sbin:{UNPACKED}/usr/bin"));
     path
 }
 
