@@ -41,19 +41,7 @@ pub(super) enum LinkType {
 }
 
 impl LinkType {
-    pub(super) const ALL: [Self; 11] = [
-        Self::Ethernet,
-        Self::RawIp,
-        Self::RawIpv4,
-        Self::RawIpv6,
-        Self::LinuxSll,
-        Self::LinuxSll2,
-        Self::Loopback,
-        Self::Ppp,
-        Self::Pppoe,
-        Self::CiscoHdlc,
-        Self::Unknown,
-    ];
+    pub(super) const COUNT: usize = Self::Unknown as usize + 1;
 
     #[inline]
     pub(super) fn of(number: u16) -> Self {

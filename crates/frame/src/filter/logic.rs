@@ -46,6 +46,18 @@ impl<T> Logic<T> {
         conditions.into_iter().fold(Self::Constant(true), Self::and)
     }
 
+    /// The leaf, if any, that an `or` after all this could be applied to alone.
+    pub(super) fn last_alternative(&mut self) -> Option<&mut T> {
+        match self {
+            Self::Leaf(leaf) => Some(leaf),
+            Self::Chain(_, rest) => match rest.last_mut()? {
+                (Join::Or, Self::Leaf(leaf)) => Some(leaf),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     /// Replaces each leaf, in the order of the text.
     pub(super) fn expand<U, E>(
         &self,

@@ -139,15 +139,17 @@ impl Link {
         &self,
         protocol: Option<u8>,
         direction: Direction,
-        ports: &RangeInclusive<u32>,
+        ports: &[RangeInclusive<u32>],
     ) -> Lowered {
         let protocols = if protocol.is_some() { protocol.as_slice() } else { &WITH_PORTS };
         let has_ports = |field: Field| Logic::any(protocols.iter().map(|number| field.is(*number)));
         let has_port = |base: Base| {
-            let [src, dst] = ["src_port", "dst_port"].map(|name| {
-                HEADERS.udp.field(name).at(base.offset).is_in_past(base.skip, ports.clone())
-            });
-            direction.choose(src, dst)
+            let fields =
+                ["src_port", "dst_port"].map(|name| HEADERS.udp.field(name).at(base.offset));
+            Logic::any(ports.iter().map(|range| {
+                let [src, dst] = fields.map(|field| field.is_in_past(base.skip, range.clone()));
+                direction.choose(src, dst)
+            }))
         };
 
         let in_ipv4 = self

@@ -22,11 +22,12 @@ mod threading;
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::Frame;
 pub use error::FilterError;
 use link::LinkType;
+use primitive::Syntax;
 use program::Program;
 
 /// A filter in the language of tcpdump, with the meaning that libpcap gives it.
@@ -54,33 +55,40 @@ pub struct Filter(Arc<Compiled>);
 
 struct Compiled {
     text: String,
-    /// In the order of `LinkType::ALL`.
-    programs: [Result<Program, FilterError>; LinkType::ALL.len()],
+    syntax: Syntax,
+    /// One for each link type, made when its first frame comes.
+    programs: [OnceLock<Result<Program, FilterError>>; LinkType::COUNT],
 }
 
 impl Filter {
+    fn new(text: &str, syntax: Syntax) -> Self {
+        Self(Arc::new(Compiled { text: text.into(), syntax, programs: Default::default() }))
+    }
+
     /// Whether the frame passes. It does not if the filter reads past its captured bytes, divides by
     /// zero, or [does not apply](Self::check_link_type) to its link type.
     #[inline]
     pub fn matches(&self, frame: Frame<'_>) -> bool {
-        self.program(frame.link_type).as_ref().is_ok_and(|it| it.run(frame.bytes, frame.wire_len))
+        let program = self.program(LinkType::of(frame.link_type));
+        program.as_ref().is_ok_and(|it| it.run(frame.bytes, frame.wire_len))
     }
 
     /// Explains why no frame of this link type can pass, if the filter asks for what the link lacks.
     pub fn check_link_type(&self, link_type: u16) -> Result<(), FilterError> {
-        self.program(link_type).as_ref().map(drop).map_err(Clone::clone)
+        self.program(LinkType::of(link_type)).as_ref().map(drop).map_err(Clone::clone)
     }
 
     #[inline]
-    fn program(&self, link_type: u16) -> &Result<Program, FilterError> {
-        &self.0.programs[LinkType::of(link_type) as usize]
+    fn program(&self, link_type: LinkType) -> &Result<Program, FilterError> {
+        let Compiled { syntax, programs, .. } = &*self.0;
+        programs[link_type as usize]
+            .get_or_init(|| lower::lower(syntax, link_type).map(Program::new))
     }
 }
 
 impl Default for Filter {
     fn default() -> Self {
-        let programs = LinkType::ALL.map(|_| Ok(Program::new(logic::Logic::Constant(true))));
-        Self(Arc::new(Compiled { text: String::new(), programs }))
+        Self::new("", Syntax::Constant(true))
     }
 }
 
@@ -88,14 +96,11 @@ impl FromStr for Filter {
     type Err = FilterError;
 
     fn from_str(text: &str) -> Result<Self, FilterError> {
-        let syntax = parser::parse(text)?;
-        let programs = LinkType::ALL.map(|link| lower::lower(&syntax, link).map(Program::new));
+        let filter = Self::new(text, parser::parse(text)?);
 
         // Ethernet has all that a filter can ask for, so what fails there is the filter's fault.
-        if let Err(error) = &programs[LinkType::Ethernet as usize] {
-            return Err(error.clone());
-        }
-        Ok(Self(Arc::new(Compiled { text: text.into(), programs })))
+        filter.program(LinkType::Ethernet).as_ref().map_err(Clone::clone)?;
+        Ok(filter)
     }
 }
 

@@ -84,7 +84,15 @@ impl<'a> Parser<'a> {
 
         while let Some(join) = join(self.peek(0).text) {
             self.take();
-            chain = chain.join(join, operand(self)?);
+            let right = operand(self)?;
+
+            let is_absorbed = match (chain.last_alternative(), join, &right) {
+                (Some((_, left)), Join::Or, Logic::Leaf((_, right))) => left.absorb(right),
+                _ => false,
+            };
+            if !is_absorbed {
+                chain = chain.join(join, right);
+            }
         }
         Ok(chain)
     }

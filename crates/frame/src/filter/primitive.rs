@@ -33,7 +33,7 @@ pub(super) enum Primitive {
     Ports {
         protocol: Option<u8>,
         direction: Direction,
-        ports: RangeInclusive<u32>,
+        ports: Vec<RangeInclusive<u32>>,
     },
     LinkBroadcast,
     LinkMulticast,
@@ -44,6 +44,22 @@ pub(super) enum Primitive {
     Mpls(Option<u32>),
     PppoeSession(Option<u32>),
     Relation(Arithmetic<Header>, Comparison, Arithmetic<Header>),
+}
+
+impl Primitive {
+    /// Becomes `self or other` if the two can share the way to their ports, and tells whether it did.
+    pub(super) fn absorb(&mut self, other: &Self) -> bool {
+        match (self, other) {
+            (
+                Self::Ports { protocol, direction, ports },
+                Self::Ports { protocol: other_protocol, direction: other_direction, ports: more },
+            ) if protocol == other_protocol && direction == other_direction => {
+                ports.extend_from_slice(more);
+                true
+            }
+            _ => false,
+        }
+    }
 }
 
 /// A protocol that a filter names, and whose bytes it may index.

@@ -1,5 +1,7 @@
 //! A condition as a list of tests, each of which says which comes next.
 
+use std::hint::cold_path;
+
 use super::logic::{Join, Logic};
 use super::test::{Condition, Test};
 use super::threading;
@@ -36,7 +38,11 @@ impl Program {
 
         while let Some(step) = self.steps.get(next as usize) {
             next = match step.test.run(bytes, wire_len) {
-                Some(true) => step.yes,
+                // With a conditional move, each step would wait for the loads of the one before.
+                Some(true) => {
+                    cold_path();
+                    step.yes
+                }
                 Some(false) => step.no,
                 None => return false,
             };

@@ -139,7 +139,7 @@ impl Qualifiers {
                 if only.is_some() && protocol.is_some() && only != protocol {
                     return Err(word.error("is a port of another protocol; write its number"));
                 }
-                Ok(Primitive::Ports { protocol: protocol.or(only), direction, ports })
+                Ok(Primitive::Ports { protocol: protocol.or(only), direction, ports: vec![ports] })
             }
             Subject::Ethertype => ethertype(word).map(Primitive::Carries),
             Subject::Protocol(versions) => {

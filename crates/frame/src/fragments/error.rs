@@ -6,7 +6,7 @@ use wireloom_wire as wire;
 
 /// Why a fragment was refused, or a packet could not be split.
 ///
-/// The first three concern one packet alone. With the others, `push` discards the whole datagram.
+/// When fragments contradict each other or IP's limits, `push` discards their whole datagram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
