@@ -12,6 +12,7 @@ pub use dns_query::seed_dns_query;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+use wireloom_frame::{Decoder, fragments};
 use wireloom_io::Frame;
 use wireloom_io::capture::Reader;
 
@@ -38,15 +39,29 @@ pub fn seed_capture() {
 
 /// Each frame of the example captures, in the form that [`frame`] reads.
 pub fn seed_frame() {
-    let mut seeds = Vec::new();
+    plant("frame", frames());
+}
 
-    for file in captures() {
-        let mut reader = Reader::new(file.as_slice()).unwrap();
-        while let Some(frame) = reader.next_frame().unwrap() {
-            seeds.push([&frame.link_type.to_be_bytes()[..], &[0, 0], frame.bytes].concat());
-        }
-    }
-    plant("frame", seeds);
+/// Each filter that is tested against libpcap, then a zero and an example frame.
+pub fn seed_filter() {
+    let list = here().join("../crates/io/tests/real_frames/filters.txt");
+    let (list, frames) = (fs::read_to_string(list).unwrap(), frames());
+
+    let pairs = list.lines().zip(frames.iter().cycle());
+    plant("filter", pairs.map(|(text, frame)| [text.as_bytes(), &[0], frame].concat()));
+}
+
+/// The fragments of each IP packet in the example captures, each after a time and its length.
+pub fn seed_fragments() {
+    let decoder = Decoder::new();
+    let fragments = |input: &Vec<u8>| {
+        let (frame, mut seed) = (frame(input)?, Vec::new());
+        let ip = decoder.layers(frame).find(|layer| matches!(layer.name(), "ipv4" | "ipv6"))?;
+
+        let add = |fragment: &[u8]| seed.extend([&[0, fragment.len() as u8], fragment].concat());
+        fragments::split(&frame.bytes[ip.offset()..], 72, 1, add).ok().map(|()| seed)
+    };
+    plant("fragments", frames().iter().filter_map(fragments));
 }
 
 /// The lines of each case in the tests of zone files.
@@ -80,6 +95,18 @@ fn captures() -> impl Iterator<Item = Vec<u8>> {
         |path: &PathBuf| path.extension().is_some_and(|end| end == "pcap" || end == "pcapng");
 
     folder.map(|entry| entry.unwrap().path()).filter(is_capture).map(|path| fs::read(path).unwrap())
+}
+
+fn frames() -> Vec<Vec<u8>> {
+    let mut inputs = Vec::new();
+
+    for file in captures() {
+        let mut reader = Reader::new(file.as_slice()).unwrap();
+        while let Some(frame) = reader.next_frame().unwrap() {
+            inputs.push([&frame.link_type.to_be_bytes()[..], &[0, 0], frame.bytes].concat());
+        }
+    }
+    inputs
 }
 
 fn plant(target: &str, seeds: impl IntoIterator<Item = Vec<u8>>) {
