@@ -84,6 +84,8 @@ pub(super) fn open(
 
     match options.driver {
         Driver::Packet => packet::open(interfaces, role, options),
+        #[cfg(feature = "xdp")]
+        Driver::Xdp => super::xdp::open(interfaces, role, options),
     }
 }
 

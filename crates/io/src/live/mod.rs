@@ -53,6 +53,8 @@ mod packet;
 #[allow(unsafe_code)]
 mod sys;
 mod workers;
+#[cfg(feature = "xdp")]
+mod xdp;
 
 pub use bridge::{Bridge, Output};
 pub use capture::Capture;

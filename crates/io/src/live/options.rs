@@ -17,7 +17,7 @@ pub struct Options {
     pub workers: usize,
     /// How frames get from the kernel to us.
     pub driver: Driver,
-    /// What decides the worker of a frame, under [`Driver::Packet`].
+    /// What decides the worker of a frame. Under AF_XDP the card does, and is checked against this.
     pub spread: Spread,
     /// Whether to receive frames for other hosts too, as by default. A bridge always does.
     pub promiscuous: bool,
@@ -33,6 +33,10 @@ pub enum Driver {
     /// AF_PACKET, which works on any interface and leaves the host its traffic.
     #[default]
     Packet,
+    /// AF_XDP, which is faster but **takes the frames away from the host**, even for a capture:
+    /// whatever the host itself does on that interface stops. It sees only frames that arrive.
+    #[cfg(feature = "xdp")]
+    Xdp,
 }
 
 /// What decides the worker of a frame. Either way, both directions reach the same one.
@@ -44,7 +48,7 @@ pub enum Spread {
     #[default]
     Addresses,
     /// The addresses and the ports, which is more even among few hosts. Fragments have no ports:
-    /// for a capture the kernel joins those of IPv4 first, and any others may miss their flow's
+    /// for an AF_PACKET capture the kernel joins those of IPv4 first, and any others may miss their flow's
     /// worker, as may one direction of a tunnel over UDP.
     Ports,
 }

@@ -7,6 +7,7 @@ mod capture;
 mod frames;
 mod refusals;
 mod spread;
+mod xdp;
 
 use std::time::Duration;
 

@@ -23,9 +23,6 @@ const MAX_SLOT_LEN: usize = 16 << 10;
 
 const OFFLOAD_LEN: usize = size_of::<Offload>();
 
-/// `VIRTIO_NET_HDR_F_NEEDS_CSUM`.
-const NEEDS_CHECKSUM: u8 = 1;
-
 pub(super) struct Frames {
     socket: Arc<OwnedFd>,
     slots: Slots,
@@ -75,7 +72,7 @@ impl Ring for Frames {
         };
 
         let mut offload: Offload = sys::read(bytes)?;
-        (offload.flags, offload.header_len) = (offload.flags & NEEDS_CHECKSUM, 0);
+        (offload.flags, offload.header_len) = (offload.flags & Offload::NEEDS_CHECKSUM, 0);
 
         let mut start = OFFLOAD_LEN;
         if let Some(tag) = Tag::of(status, header.vlan_protocol, header.vlan_control) {

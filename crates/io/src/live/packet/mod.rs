@@ -160,8 +160,13 @@ fn prepare_to_forward(socket: &OwnedFd, buffer_bytes: usize) -> io::Result<()> {
     // It only saves the kernel a copy. Where it is unknown, the filter does the same job.
     let _ = sys::set_option(socket, SOL_PACKET, libc::PACKET_IGNORE_OUTGOING, 1);
 
-    // Only CAP_NET_ADMIN may go beyond the system's limits.
-    let len = buffer_bytes as u32;
+    enlarge_buffers(socket, buffer_bytes)
+}
+
+/// Only CAP_NET_ADMIN may go beyond the system's limits. Others get as much as those allow.
+pub(super) fn enlarge_buffers(socket: &OwnedFd, len: usize) -> io::Result<()> {
+    let len = len as u32;
+
     for (forced, limited) in
         [(libc::SO_RCVBUFFORCE, libc::SO_RCVBUF), (libc::SO_SNDBUFFORCE, libc::SO_SNDBUF)]
     {

@@ -28,6 +28,17 @@ impl Mapping {
         Ok(Self { start: start.cast(), len })
     }
 
+    /// Maps fresh pages of zeros.
+    #[cfg(feature = "xdp")]
+    pub(super) fn anonymous(len: usize) -> io::Result<Self> {
+        let access = ProtFlags::READ | ProtFlags::WRITE;
+
+        // SAFETY: the kernel chooses the address, so nothing is replaced.
+        let start =
+            unsafe { rustix::mm::mmap_anonymous(ptr::null_mut(), len, access, MapFlags::PRIVATE) }?;
+        Ok(Self { start: start.cast(), len })
+    }
+
     /// The address of `len` bytes at `offset`, which must lie within the mapping.
     #[inline]
     pub(super) fn at(&self, offset: usize, len: usize) -> *mut u8 {

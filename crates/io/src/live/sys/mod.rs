@@ -1,9 +1,15 @@
 //! What only C's interface offers. All of the crate's `unsafe` is in this module.
 
+#[cfg(feature = "xdp")]
+pub(super) mod bpf;
+#[cfg(feature = "xdp")]
+pub(super) mod ethtool;
 mod link;
 mod mapping;
 mod packet;
 mod slots;
+#[cfg(feature = "xdp")]
+pub(super) mod xdp;
 
 use std::ffi::c_int;
 use std::os::fd::{AsFd, AsRawFd};
@@ -28,6 +34,7 @@ macro_rules! plain {
 }
 plain!(c_int, u32, Offload, BlockHeader, SlotHeader);
 plain!(libc::packet_mreq, libc::sockaddr_ll, libc::tpacket_stats);
+plain!(libc::sockaddr_xdp, libc::xdp_desc, libc::xdp_mmap_offsets, libc::xdp_statistics, u64);
 plain!(libc::tpacket_req3, libc::tpacket3_hdr);
 
 /// The value that `bytes` start with, if there are enough.

@@ -13,12 +13,18 @@ const MAX_MESSAGES: usize = 64;
 #[repr(C)]
 pub(in crate::live) struct Offload {
     pub(in crate::live) flags: u8,
-    segmentation: u8,
+    pub(in crate::live) segmentation: u8,
     /// How much of the frame to keep in one piece. With 0, the kernel decides.
     pub(in crate::live) header_len: u16,
-    segment_len: u16,
+    pub(in crate::live) segment_len: u16,
     pub(in crate::live) checksum_start: u16,
-    checksum_offset: u16,
+    /// Where the checksum is, from `checksum_start`.
+    pub(in crate::live) checksum_offset: u16,
+}
+
+impl Offload {
+    /// The flag that says that the checksum is still to be finished.
+    pub(in crate::live) const NEEDS_CHECKSUM: u8 = 1;
 }
 
 /// What a classic BPF program is for.
