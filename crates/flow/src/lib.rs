@@ -27,6 +27,7 @@
 #![forbid(unsafe_code)]
 
 pub mod event;
+pub mod messages;
 
 mod engine;
 mod key;
