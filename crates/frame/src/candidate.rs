@@ -8,6 +8,7 @@ use wireloom_wire::internal::{Link, MAX_LINK_ARGUMENTS, Reader};
 use wireloom_wire::{Cut, Error, Pseudo, Visitor};
 
 use crate::Frame;
+use crate::conversation::Guide;
 use crate::custom::{Erase, Interpreted};
 use crate::decoder::Entry;
 
@@ -122,6 +123,24 @@ impl Candidate<'_> {
         Ok(self.region.start + input.position() as u32)
     }
 
+    /// Settles the arguments of a packet that recalls, which depend on where it starts.
+    #[inline]
+    pub(crate) fn recall(&mut self, frame: &[u8], guide: Option<&dyn Guide>) {
+        let (binding, region) = (&self.entry.binding, self.region);
+        if binding.recalls.is_empty() {
+            return;
+        }
+        self.arguments.iter_mut().zip(binding.arguments).for_each(|(slot, own)| *slot = *own);
+
+        for recall in binding.recalls {
+            let found =
+                guide.and_then(|it| it.recall(recall, region.start as usize, region.bytes(frame)));
+            if let Some((slot, value)) = self.arguments.get_mut(recall.parameter).zip(found) {
+                *slot = value;
+            }
+        }
+    }
+
     /// Whether both are for the same bytes.
     #[inline]
     pub(crate) fn rivals(&self, other: &Self) -> bool {
@@ -186,7 +205,8 @@ impl<'a> Waiting<'a> {
     #[inline(always)]
     pub(crate) fn pop_certain(&mut self) -> Option<&Candidate<'a>> {
         let lone = self.lone[0].as_ref().filter(|_| self.len == 1 && self.all.is_none())?;
-        if lone.entry.binding.repeat || lone.region.in_stream {
+        let binding = &lone.entry.binding;
+        if binding.repeat || lone.region.in_stream || !binding.recalls.is_empty() {
             return None;
         }
         self.len = 0;

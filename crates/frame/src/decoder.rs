@@ -20,10 +20,15 @@ pub struct Decoder {
     buckets: Vec<Vec<Entry>>,
     /// The table of link types.
     pub(crate) link_table: u32,
+    /// Those of the ports.
+    pub(crate) tcp_table: u32,
+    pub(crate) udp_table: u32,
     /// Frames are bytes from no capture, so nothing says where their first packet must end.
     pub(crate) is_bare: bool,
     /// A user has added binds.
     pub(crate) has_own: bool,
+    /// One of their packets remembers or recalls.
+    pub(crate) has_own_memory: bool,
     /// How many binds there are.
     len: u32,
 }
@@ -47,12 +52,18 @@ pub(crate) struct Entry {
 impl Decoder {
     /// A decoder of the built-in protocols.
     pub fn new() -> Self {
-        let link_table = registry::TABLES.iter().position(|name| *name == "link");
+        let table = |wanted: &str| {
+            let index = registry::TABLES.iter().position(|name| *name == wanted);
+            index.expect("the built-in specs bind link types and ports") as u32
+        };
         let mut decoder = Self {
             buckets: vec![Vec::new(); registry::TABLES.len() * BUCKETS],
-            link_table: link_table.expect("the built-in specs bind link types") as u32,
+            link_table: table("link"),
+            tcp_table: table("tcp_port"),
+            udp_table: table("udp_port"),
             is_bare: false,
             has_own: false,
+            has_own_memory: false,
             len: 0,
         };
 
@@ -79,6 +90,7 @@ impl Decoder {
         entry.order = u32::from(!entry.is_own) << 31 | self.len;
         self.len += 1;
         self.has_own |= entry.is_own;
+        self.has_own_memory |= entry.is_own && entry.has_memory();
 
         let buckets = (entry.binding.table as usize + 1) * BUCKETS;
         self.buckets.resize(self.buckets.len().max(buckets), Vec::new());
@@ -114,6 +126,11 @@ impl Entry {
         Self { binding, packet, interpreted: None, is_own, is_needed: true, order: 0 }
     }
 
+    #[inline]
+    pub(crate) fn has_memory(&self) -> bool {
+        self.binding.remembers || !self.binding.recalls.is_empty()
+    }
+
     /// Whether it is for a payload that goes between these `keys`, having been found by `key`.
     #[inline]
     pub(crate) fn faces(&self, key: u64, [from, to]: [u64; 2]) -> bool {
@@ -142,10 +159,12 @@ impl Entry {
         registry::walk(self.binding.packet, input, self.arguments(passed), visitor)
     }
 
-    /// Its own, or else those that were `passed` by the bind of the payload.
+    /// Its own, or else those that were `passed` by the bind of the payload. A candidate that
+    /// recalls is passed all of them.
     #[inline]
     pub(crate) fn arguments<'a>(&self, passed: &'a [i64]) -> &'a [i64] {
-        if self.binding.arguments.is_empty() { passed } else { self.binding.arguments }
+        let Binding { arguments, recalls, .. } = self.binding;
+        if arguments.is_empty() || !recalls.is_empty() { passed } else { arguments }
     }
 }
 

@@ -199,6 +199,12 @@ impl Layer<'_> {
         self.candidate.entry.is_own
     }
 
+    /// Whether its packet has a `remember`.
+    #[inline]
+    pub fn remembers(&self) -> bool {
+        self.candidate.entry.binding.remembers
+    }
+
     /// Gives `found` each checksum of the layer, and what is known of it.
     pub fn each_checksum(&self, mut found: impl FnMut(&Cover, Verdict)) {
         self.visit(&mut Checksums(|cover: &Cover| found(cover, self.judge(cover))));

@@ -37,6 +37,8 @@
 
 mod candidate;
 #[doc(hidden)]
+pub mod conversation;
+#[doc(hidden)]
 pub mod custom;
 mod decoder;
 mod editor;
@@ -44,6 +46,7 @@ mod filter;
 pub mod fragments;
 mod frame;
 mod layer;
+mod scout;
 mod time;
 mod walk;
 

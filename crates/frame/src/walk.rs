@@ -3,12 +3,13 @@
 use core::iter::FusedIterator;
 use core::ops::Range;
 
-use wireloom_wire::internal::{Link, MAX_LINK_ARGUMENTS};
-use wireloom_wire::{Cause, Error, Field, Value, Visitor};
+use wireloom_wire::internal::MAX_LINK_ARGUMENTS;
+use wireloom_wire::{Cause, Error};
 
-use crate::candidate::{Candidate, Region, Waiting};
+use crate::candidate::{Candidate, Region};
 use crate::custom::Refusal;
 use crate::layer::Outcome;
+use crate::scout::Scout;
 use crate::{Decoder, Frame, Layer};
 
 /// The most layers that are read one inside the other.
@@ -19,25 +20,12 @@ pub const MAX_DEPTH: usize = 64;
 pub struct Layers<'a> {
     frame: &'a [u8],
     /// Until the first layer is asked for.
-    link_type: Option<u16>,
-    scout: Scout<'a>,
+    pub(crate) link_type: Option<u16>,
+    pub(crate) scout: Scout<'a>,
 }
 
 /// Whoever wants to know of refusals.
 type Note<'n> = &'n mut dyn FnMut(Refusal);
-
-/// The visitor that ignores fields, and turns the binds of a packet into candidates.
-#[derive(Clone, Debug)]
-struct Scout<'a> {
-    decoder: &'a Decoder,
-    waiting: Waiting<'a>,
-    /// That of the packet being read.
-    region: Region,
-    /// One of its candidates was too deep, or found no room.
-    at_limit: bool,
-    /// It passes over sized regions.
-    is_lenient: bool,
-}
 
 impl<'a> Layers<'a> {
     /// It does no work, so that this large value is made in the caller's place and never moved.
@@ -47,13 +35,7 @@ impl<'a> Layers<'a> {
         Self {
             frame: frame.bytes,
             link_type: Some(frame.link_type),
-            scout: Scout {
-                decoder,
-                waiting: Waiting::new(),
-                region,
-                at_limit: false,
-                is_lenient: false,
-            },
+            scout: Scout::new(decoder, region),
         }
     }
 
@@ -132,7 +114,12 @@ impl<'a> Layers<'a> {
     /// Almost any bytes from the middle of a stream pass for a length prefix, so there the payload
     /// must be valid too.
     #[inline(never)]
-    fn attempt(&mut self, candidate: Candidate<'a>, note: Note<'_>) -> (Layer<'a>, bool) {
+    pub(crate) fn attempt(
+        &mut self,
+        mut candidate: Candidate<'a>,
+        note: Note<'_>,
+    ) -> (Layer<'a>, bool) {
+        candidate.recall(self.frame, self.scout.guide);
         let waited = self.scout.waiting.len();
         let mut layer = Layer::unread(self.frame, candidate);
         self.read(&mut layer);
@@ -153,7 +140,8 @@ impl<'a> Layers<'a> {
 
     fn is_valid(&mut self, index: usize) -> bool {
         let waited = self.scout.waiting.len();
-        let Some(&candidate) = self.scout.waiting.get(index) else { return false };
+        let Some(mut candidate) = self.scout.waiting.get(index).copied() else { return false };
+        candidate.recall(self.frame, self.scout.guide);
 
         // A stream within a stream, such as TLS's handshake, may start anywhere too.
         if candidate.region.sliced {
@@ -174,7 +162,8 @@ impl<'a> Layers<'a> {
     fn explain(&self, candidate: &Candidate<'a>, inner: usize, note: Note<'_>) {
         let waiting = &self.scout.waiting;
         let inner = (inner..waiting.len()).next_back().and_then(|index| waiting.get(index));
-        let at_fault = *inner.unwrap_or(candidate);
+        let mut at_fault = *inner.unwrap_or(candidate);
+        at_fault.recall(self.frame, self.scout.guide);
         if !(candidate.entry.is_own || at_fault.entry.is_own) {
             return;
         }
@@ -269,59 +258,3 @@ impl<'a> Iterator for Layers<'a> {
 }
 
 impl FusedIterator for Layers<'_> {}
-
-impl<'a> Scout<'a> {
-    #[inline(never)]
-    fn walk(&mut self, candidate: &Candidate<'a>, frame: &[u8]) -> Result<u32, Error> {
-        (self.region, self.at_limit) = (candidate.region, false);
-        candidate.walk(frame, self)
-    }
-
-    /// Orders the candidates of the last walk if it was `good`, and tells whether there are any.
-    #[inline(always)]
-    fn keep_from(&mut self, first: usize, good: bool) -> bool {
-        match good && !self.at_limit {
-            true => self.waiting.sort_from(first),
-            false => self.waiting.truncate(first),
-        }
-        self.waiting.len() > first
-    }
-
-    #[inline(always)]
-    fn look_up(&mut self, link: &Link, key: u64, is_higher: bool) {
-        for entry in self.decoder.entries(link.table, key).filter(|it| it.faces(key, link.keys)) {
-            let (region, rank) = (self.region.payload(link), entry.rank(is_higher));
-            let candidate = Candidate { entry, arguments: link.arguments, region, rank };
-
-            self.at_limit |=
-                usize::from(region.depth) >= MAX_DEPTH || !self.waiting.push(candidate);
-        }
-    }
-}
-
-impl Visitor for Scout<'_> {
-    #[inline]
-    fn field(&mut self, _: &'static Field, _: Value<'_>, _: Range<usize>) {}
-
-    #[inline]
-    fn run(&mut self, _: &[&'static Field], _: &[u8], _: usize, _: bool) {}
-
-    #[inline]
-    fn skips(&self, _: Range<usize>) -> bool {
-        self.is_lenient
-    }
-
-    #[inline(always)]
-    fn link(&mut self, link: &Link) {
-        let [first, second] = link.keys;
-        let (lower, higher) = (first.min(second), first.max(second));
-        if link.len == 0 {
-            return;
-        }
-
-        self.look_up(link, lower, false);
-        if higher != lower {
-            self.look_up(link, higher, true);
-        }
-    }
-}

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use wireloom_cli::Text;
-use wireloom_frame::{Decoder, Frame, Status};
+use wireloom_frame::Status;
 use wireloom_wire::{Field, Group, Value, Visitor};
 
 use super::path::{FrameField, Target};
+use super::scene::Scene;
 use super::value;
 
 #[derive(Default)]
@@ -74,17 +75,8 @@ impl Columns {
         self.wanted.get(field.id() as usize).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn print(
-        &mut self,
-        out: &mut Text,
-        decoder: &Decoder,
-        number: u64,
-        frame: Frame<'_>,
-    ) {
-        let mut layers = decoder.layers(frame);
-        let mut place = None;
-
-        while let Some(layer) = layers.advance(&mut place) {
+    pub(super) fn print(&mut self, out: &mut Text, number: u64, scene: Scene<'_>) {
+        scene.each_layer(|layer| {
             if let wants @ [_, ..] = self.wants(layer.packet()) {
                 self.skips_regions = !wants.iter().any(|want| want.is_confined)
                     && layer.status() == Status::Complete;
@@ -92,11 +84,11 @@ impl Columns {
                 self.groups.push(layer.packet().id());
                 layer.visit(self);
             }
-        }
+        });
 
         for Column { of_frame, values } in &mut self.columns {
             match (of_frame, values.as_bytes()) {
-                (Some(field), _) => field.write(out, number, &frame),
+                (Some(field), _) => field.write(out, number, &scene.frame),
                 (None, [values @ .., _comma]) => out.push(values),
                 (None, []) => {}
             }

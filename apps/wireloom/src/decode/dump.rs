@@ -3,18 +3,27 @@
 use std::ops::Range;
 
 use wireloom_cli::{Colour, Text};
-use wireloom_frame::{Decoder, Frame, Layer, Status};
+use wireloom_frame::{Layer, Status};
 use wireloom_wire::internal::Link;
 use wireloom_wire::{Field, Value, Visitor};
 
+use super::scene::Scene;
+use super::tree;
+
 const ROW: usize = 16;
 
-pub(super) fn print(out: &mut Text, decoder: &Decoder, frame: Frame<'_>) {
-    let layers: Vec<_> = decoder.layers(frame).collect();
-    let colours = colours(frame.bytes.len(), &layers);
+pub(super) fn print(out: &mut Text, scene: Scene<'_>) {
+    scene.each_part(|part| {
+        part.piece.inspect(|piece| tree::piece_heading(out, piece));
+        rows(out, part.bytes, part.layers);
+    });
+}
+
+fn rows(out: &mut Text, bytes: &[u8], layers: &[Layer<'_>]) {
+    let colours = colours(bytes.len(), layers);
     let mut starts = layers.iter().enumerate().peekable();
 
-    for (row, (bytes, colours)) in frame.bytes.chunks(ROW).zip(colours.chunks(ROW)).enumerate() {
+    for (row, (bytes, colours)) in bytes.chunks(ROW).zip(colours.chunks(ROW)).enumerate() {
         out.painted(Colour::DIM, |out| out.display(format_args!("  {:04x} ", row * ROW)));
         cells(out, bytes, colours, |out, byte| {
             out.byte(b' ');

@@ -3,26 +3,29 @@
 use std::ops::Range;
 
 use wireloom_cli::Text;
-use wireloom_frame::{Decoder, Frame, Status};
+use wireloom_frame::{Frame, Status};
 use wireloom_wire::{Error, Field, Group, Kind, Value, Visitor};
 
 use super::lossless::{Lossless, Read};
 use super::nesting::{self, Nested};
 use super::path::FrameField;
+use super::scene::Scene;
 use super::value;
 
 /// JSON readers that use doubles round any integer wider than this.
 const EXACT_BITS: u8 = 53;
 
-pub(super) fn print(
-    out: &mut Text,
-    decoder: &Decoder,
-    lossless: &Lossless,
-    number: u64,
-    frame: Frame<'_>,
-) {
-    let layers: Vec<_> = decoder.layers(frame).collect();
+pub(super) fn print(out: &mut Text, lossless: &Lossless, number: u64, scene: Scene<'_>) {
+    scene.each_part(|part| {
+        if part.piece.is_none() {
+            opening(out, number, scene.frame, part.layers.is_empty());
+        }
+        nesting::each(part.layers).for_each(|it| layer(out, lossless, it, part.piece.is_some()));
+    });
+    out.push("]}\n");
+}
 
+fn opening(out: &mut Text, number: u64, frame: Frame<'_>, is_undecoded: bool) {
     out.push(r#"{"frame":{"#);
     for (name, field) in FrameField::ALL {
         key(out, name);
@@ -32,25 +35,28 @@ pub(super) fn print(
             _ => field.write(out, number, &frame),
         }
     }
-    if layers.is_empty() {
+    if is_undecoded {
         hex_member(out, "data", frame.bytes);
     }
 
     out.push(r#"},"layers":["#);
-    nesting::each(&layers).for_each(|nested| layer(out, lossless, nested));
-    out.push("]}\n");
 }
 
-fn layer(out: &mut Text, lossless: &Lossless, nested: Nested<'_>) {
+fn layer(out: &mut Text, lossless: &Lossless, nested: Nested<'_>, is_reassembled: bool) {
     comma(out);
     out.byte(b'{');
     key(out, nested.layer.name());
-    object(out, lossless, nested);
+    object(out, lossless, nested, is_reassembled);
     out.byte(b'}');
 }
 
 /// The object of one packet.
-pub(super) fn object(out: &mut Text, lossless: &Lossless, nested: Nested<'_>) {
+pub(super) fn object(
+    out: &mut Text,
+    lossless: &Lossless,
+    nested: Nested<'_>,
+    is_reassembled: bool,
+) {
     let layer = nested.layer;
     out.byte(b'{');
 
@@ -84,6 +90,10 @@ pub(super) fn object(out: &mut Text, lossless: &Lossless, nested: Nested<'_>) {
         _ => {}
     }
     hex_member(out, "_trailer", &[after, layer.trailer()].concat());
+    if is_reassembled {
+        key(out, "_reassembled");
+        out.push("true");
+    }
     if let Some(up) = nested.doubtful_ascent() {
         key(out, "_up");
         out.decimal(up as u64);

@@ -5,6 +5,8 @@ mod bind;
 mod check;
 mod columns;
 mod dump;
+mod feed;
+mod follow;
 mod input;
 mod json;
 mod lossless;
@@ -13,6 +15,7 @@ mod path;
 mod pipeline;
 mod printer;
 mod routes;
+mod scene;
 mod selection;
 mod serial;
 mod setup;
@@ -32,6 +35,8 @@ use wireloom_io::capture::{Error, ErrorKind, Reader};
 use crate::specs::{Choice, Specs};
 use bind::Bind;
 use check::Unit;
+use feed::Feed;
+use follow::Follower;
 use input::Input;
 use printer::Printer;
 use selection::Selection;
@@ -60,6 +65,10 @@ pub(crate) struct Arguments {
     /// Take only the frames that pass this tcpdump filter: 'host 192.0.2.1 and port 53'
     #[arg(long, value_name = "EXPR", conflicts_with = "as")]
     filter: Option<String>,
+
+    /// Decode each frame on its own: join no TCP segments, and recall nothing from earlier messages
+    #[arg(long, conflicts_with = "as")]
+    no_reassembly: bool,
 
     #[command(flatten)]
     output: Output,
@@ -167,7 +176,14 @@ fn capture(
 
     let (count, coloured) = (arguments.output.count(), colour.colours(&io::stdout()));
     let printer = || Printer::new(&arguments.output, setup);
-    let (printers, outcome) = pipeline::run(reader, selection, count, coloured, printer)?;
+    let decoder = (!arguments.no_reassembly).then(|| setup.decoder.clone());
+    let feed = move || Feed::new(reader, selection, decoder.as_ref().map(Follower::new));
+    let (mut printers, losses, outcome) = pipeline::run(feed, count, coloured, printer)?;
+
+    losses.report(colour);
+    if let Some(tally) = printers.iter_mut().find_map(|printer| printer.tally.as_mut()) {
+        tally.unfinished(&losses);
+    }
 
     Ok((printers, outcome.map_err(blame)))
 }

@@ -11,10 +11,12 @@ use std::{panic, thread};
 
 use wireloom_cli::{Failure, Text};
 use wireloom_frame::Frame;
-use wireloom_io::capture::{Error, Reader};
+use wireloom_io::capture::Error;
 
+use super::feed::{Feed, Next};
+use super::follow::Losses;
 use super::printer::Printer;
-use super::selection::Selection;
+use super::scene::Annex;
 
 /// One reader cannot feed more.
 const MAX_WORKERS: usize = 4;
@@ -25,8 +27,8 @@ const BATCH_FRAMES: usize = 512;
 const BATCH_BYTES: usize = 128 << 10;
 
 struct Batch {
-    /// Each with its number in the capture, but without its bytes, and where those are.
-    frames: Vec<(u64, Frame<'static>, Range<usize>)>,
+    /// Each with its number in the capture, but without its bytes, then where those are, and its annex.
+    frames: Vec<(u64, Frame<'static>, Range<usize>, Annex)>,
     bytes: Vec<u8>,
     text: Text,
 }
@@ -34,13 +36,12 @@ struct Batch {
 /// Prints up to `count` selected frames, each with one of those that `printer` makes, and gives them back.
 ///
 /// The inner error is that of the capture, and comes after all frames before it are printed.
-pub(super) fn run(
-    reader: Reader<impl Read + Send + 'static>,
-    selection: Selection,
+pub(super) fn run<R: Read>(
+    feed: impl FnOnce() -> Feed<R> + Send + 'static,
     count: u64,
     coloured: bool,
     printer: impl Fn() -> Printer,
-) -> Result<(Vec<Printer>, Result<(), Error>), Failure> {
+) -> Result<(Vec<Printer>, Losses, Result<(), Error>), Failure> {
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
     let (inputs, outputs): (Vec<_>, Vec<_>) =
         (0..cores.min(MAX_WORKERS)).map(|_| start_worker(printer())).unzip();
@@ -51,7 +52,11 @@ pub(super) fn run(
     }
 
     // It is not scoped, so that a closed pipe ends the program while it still waits for input.
-    let reading = thread::spawn(move || deal(reader, selection, count, &empty, &inputs));
+    let reading = thread::spawn(move || {
+        let mut feed = feed();
+        deal(&mut feed, count, &empty, &inputs);
+        feed.close()
+    });
 
     for batch in outputs.iter().cycle().map_while(|(output, _)| output.recv().ok()) {
         wireloom_cli::print(batch.text.as_bytes())?;
@@ -62,7 +67,8 @@ pub(super) fn run(
 
     drop(recycle);
     let printers = outputs.into_iter().map(|(_, worker)| join(worker)).collect();
-    Ok((printers, join(reading)))
+    let (losses, outcome) = join(reading);
+    Ok((printers, losses, outcome))
 }
 
 type Worker = (Receiver<Batch>, thread::JoinHandle<Printer>);
@@ -73,9 +79,9 @@ fn start_worker(mut printer: Printer) -> (Sender<Batch>, Worker) {
     let worker = thread::spawn(move || {
         for mut batch in full {
             batch.text.truncate(0);
-            for (number, frame, place) in &batch.frames {
+            for (number, frame, place, annex) in &batch.frames {
                 let frame = with_bytes(frame, &batch.bytes[place.clone()]);
-                printer.frame(&mut batch.text, *number, frame);
+                printer.frame(&mut batch.text, *number, frame, annex);
             }
             if done.send(batch).is_err() {
                 break;
@@ -91,27 +97,21 @@ fn join<T>(thread: thread::JoinHandle<T>) -> T {
 }
 
 fn deal(
-    mut reader: Reader<impl Read>,
-    mut selection: Selection,
+    feed: &mut Feed<impl Read>,
     count: u64,
     empty: &Receiver<Batch>,
     workers: &[Sender<Batch>],
-) -> Result<(), Error> {
-    let (mut read, mut dealt) = (0, 0);
-    let mut number = |frame: Frame<'_>| {
-        read += 1;
-        selection.takes(frame).then_some(read)
-    };
+) {
+    let mut dealt = 0;
 
     for (mut batch, worker) in empty.iter().zip(workers.iter().cycle()) {
-        let goes_on = batch.fill(&mut reader, count - dealt, &mut number);
+        let goes_on = batch.fill(feed, count - dealt);
         dealt += batch.frames.len() as u64;
 
-        if worker.send(batch).is_err() || !goes_on? {
+        if worker.send(batch).is_err() || !goes_on {
             break;
         }
     }
-    Ok(())
 }
 
 impl Batch {
@@ -119,39 +119,30 @@ impl Batch {
         Self { frames: Vec::new(), bytes: Vec::new(), text: Text::new(coloured) }
     }
 
-    /// Takes at most `count` frames that are given a `number`, and tells whether there may be more to take.
-    fn fill(
-        &mut self,
-        reader: &mut Reader<impl Read>,
-        count: u64,
-        mut number: impl FnMut(Frame<'_>) -> Option<u64>,
-    ) -> Result<bool, Error> {
+    /// Takes at most `count` frames, and tells whether there may be more to take.
+    fn fill(&mut self, feed: &mut Feed<impl Read>, count: u64) -> bool {
         self.frames.clear();
         self.bytes.clear();
+        let mut weight = 0;
 
         while (self.frames.len() as u64) < count {
-            let Some(frame) = reader.next_frame()? else { break };
-
-            if let Some(number) = number(frame) {
+            let next = feed.step(|number, frame, annex| {
                 let start = self.bytes.len();
+                weight += frame.bytes.len() + annex.copied_len();
                 self.bytes.extend_from_slice(frame.bytes);
-                self.frames.push((number, with_bytes(&frame, &[]), start..self.bytes.len()));
-            }
+                self.frames.push((number, with_bytes(&frame, &[]), start..self.bytes.len(), annex));
+            });
 
-            // The next frame of a live capture may be long in coming.
-            if reader.is_drained()
-                || self.frames.len() == BATCH_FRAMES
-                || self.bytes.len() >= BATCH_BYTES
-            {
-                return Ok(true);
+            if next != Next::Ready || self.frames.len() == BATCH_FRAMES || weight >= BATCH_BYTES {
+                return next != Next::End;
             }
         }
-        Ok(false)
+        false
     }
 }
 
 #[inline]
-fn with_bytes<'a>(frame: &Frame<'_>, bytes: &'a [u8]) -> Frame<'a> {
+pub(super) fn with_bytes<'a>(frame: &Frame<'_>, bytes: &'a [u8]) -> Frame<'a> {
     let mut other = Frame::new(frame.link_type, bytes);
     (other.time, other.wire_len, other.interface) = (frame.time, frame.wire_len, frame.interface);
     other.checksum_pending = frame.checksum_pending;

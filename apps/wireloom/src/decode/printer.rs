@@ -6,6 +6,7 @@ use wireloom_frame::{Decoder, Frame};
 use super::check::Tally;
 use super::columns::Columns;
 use super::lossless::Lossless;
+use super::scene::{Annex, Scene};
 use super::setup::Setup;
 use super::summary::{self, Summary};
 use super::{Output, dump, json, nesting, tree};
@@ -43,14 +44,16 @@ impl Printer {
 
     /// A frame of a capture.
     #[inline]
-    pub(super) fn frame(&mut self, out: &mut Text, number: u64, frame: Frame<'_>) {
+    pub(super) fn frame(&mut self, out: &mut Text, number: u64, frame: Frame<'_>, annex: &Annex) {
+        let scene = Scene { decoder: &self.decoder, frame, annex };
+
         match &mut self.form {
             Form::Summary(summary) => summary.stamp(out, number, &frame),
             Form::Tree => tree::frame_heading(out, number, &frame),
-            Form::Json(lossless) => json::print(out, &self.decoder, lossless, number, frame),
+            Form::Json(lossless) => json::print(out, lossless, number, scene),
             Form::Columns(_) | Form::Nothing => {}
         }
-        self.layers(out, number, frame);
+        self.layers(out, number, frame, annex);
     }
 
     /// Bare bytes, which have an `offset` if they are a message of a stream.
@@ -68,33 +71,33 @@ impl Printer {
             (Form::Tree, Some(offset)) => tree::message_heading(out, number, offset, bytes.len()),
             (Form::Json(lossless), _) => {
                 if let Some(layer) = self.decoder.layers(frame).next() {
-                    json::object(out, lossless, nesting::alone(&layer));
+                    json::object(out, lossless, nesting::alone(&layer), false);
                     out.byte(b'\n');
                 }
             }
             _ => {}
         }
-        self.layers(out, number, frame);
+        self.layers(out, number, frame, &Annex::default());
     }
 
     #[inline]
-    fn layers(&mut self, out: &mut Text, number: u64, frame: Frame<'_>) {
-        let decoder = &self.decoder;
+    fn layers(&mut self, out: &mut Text, number: u64, frame: Frame<'_>, annex: &Annex) {
+        let scene = Scene { decoder: &self.decoder, frame, annex };
 
         match &mut self.form {
-            Form::Summary(summary) => summary.print(out, decoder, frame),
-            Form::Columns(columns) => columns.print(out, decoder, number, frame),
-            Form::Tree => tree::print(out, decoder, frame),
+            Form::Summary(summary) => summary.print(out, scene),
+            Form::Columns(columns) => columns.print(out, number, scene),
+            Form::Tree => tree::print(out, scene),
             Form::Json(_) | Form::Nothing => {}
         }
         if self.hex_dump {
-            dump::print(out, decoder, frame);
+            dump::print(out, scene);
         }
         if self.hex_dump || matches!(self.form, Form::Tree) {
             out.byte(b'\n');
         }
         if let Some(tally) = &mut self.tally {
-            tally.frame(decoder, number, frame);
+            tally.frame(number, scene);
         }
     }
 }

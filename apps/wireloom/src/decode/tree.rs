@@ -3,23 +3,29 @@
 use std::ops::Range;
 
 use wireloom_cli::{Colour, Text};
-use wireloom_frame::{Decoder, Frame, Layer, Status};
+use wireloom_frame::{Frame, Layer, Status};
 use wireloom_wire::{Cause, Field, Group, Value, Verdict, Visitor};
 
 use super::nesting::{self, Nested};
+use super::scene::{Piece, Scene};
 use super::{summary, time, value};
 
 /// More of a byte field is left to `-x`.
 const BYTES_SHOWN: usize = 32;
 
-pub(super) fn print(out: &mut Text, decoder: &Decoder, frame: Frame<'_>) {
-    let layers: Vec<_> = decoder.layers(frame).collect();
+pub(super) fn print(out: &mut Text, scene: Scene<'_>) {
+    scene.each_part(|part| {
+        part.piece.inspect(|piece| piece_heading(out, piece));
+        if part.layers.is_empty() {
+            out.push("  undecoded: ");
+            bytes(out, part.bytes);
+        }
+        layers(out, part.layers);
+    });
+}
 
-    if layers.is_empty() {
-        out.push("  undecoded: ");
-        bytes(out, frame.bytes);
-    }
-    for (index, nested) in nesting::each(&layers).enumerate() {
+fn layers(out: &mut Text, layers: &[Layer<'_>]) {
+    for (index, nested) in nesting::each(layers).enumerate() {
         let layer = nested.layer;
         layer_heading(out, index, layer);
         layer.visit(&mut Branches { out, nested, groups: Vec::new(), shown: 0, indent: 4 });
@@ -56,6 +62,13 @@ pub(super) fn message_heading(out: &mut Text, number: u64, offset: u64, len: usi
     out.push(": ");
     value::byte_count(out, len as u64);
     out.display(format_args!(", from byte {offset} of the input\n"));
+}
+
+pub(super) fn piece_heading(out: &mut Text, piece: &Piece) {
+    out.painted(Colour::BOLD, |out| out.push("  reassembled"));
+    out.push(": ");
+    value::byte_count(out, piece.bytes.len() as u64);
+    out.display(format_args!(", from byte {} of the stream\n", piece.offset));
 }
 
 fn layer_heading(out: &mut Text, index: usize, layer: &Layer<'_>) {

@@ -65,8 +65,8 @@ pub(super) fn build(
         (_, Some(_)) => return Err("frame.data: given together with layers".into()),
         (_, None) => return Err("layers: expected a list".into()),
     };
-    let layers =
-        layers.into_iter().enumerate().map(|(index, item)| layer(interpreter, index, item));
+    let layers = layers.into_iter().enumerate().filter(|(_, item)| !is_reassembled(item));
+    let layers = layers.map(|(index, item)| layer(interpreter, index, item));
     let layers = layers.collect::<Result<Vec<_>, _>>()?;
 
     let (length, captured) =
@@ -89,6 +89,12 @@ pub(super) fn build(
         wire_len: wire_len.or(length.filter(|_| !fix)),
         interface: number(&about, "interface")?.unwrap_or(0),
     })
+}
+
+/// The bytes of such a layer are already in the TCP payloads of this frame and earlier ones.
+fn is_reassembled(item: &Datum) -> bool {
+    let Datum::Object(Object(members)) = item else { return false };
+    matches!(&members[..], [(_, Datum::Object(fields))] if fields.get("_reassembled") == Some(&Datum::Boolean(true)))
 }
 
 fn layer(interpreter: &'static Interpreter, index: usize, item: Datum) -> Result<Layer, String> {

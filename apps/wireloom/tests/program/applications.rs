@@ -144,7 +144,7 @@ fn a_segment_shows_all_its_messages_and_an_unfinished_one_is_partial() {
 
         let cuts = Vec::from_iter((first.len() + 1..both.len()).map(|end| tcp(port, &both[..end])));
         let capture = capture(cuts.iter().map(|packet| Frame::new(RAW_IP, packet)));
-        let lines = piped(&["decode"], &capture).success();
+        let lines = piped(&["decode", "--no-reassembly"], &capture).success();
 
         assert_eq!(lines.lines().count(), cuts.len());
         for line in lines.lines() {

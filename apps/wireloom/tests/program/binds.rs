@@ -65,6 +65,11 @@ fn bind_takes_ranges_tables_arguments_and_built_in_packets() {
     let input = traffic(&[tcp(7005, &two), udp(16, &sensor(4, b"")), udp(17, &sensor(5, b""))]);
     let options = "--bind tcp:7000..7009=sensor --bind udp_port:0x10,20=sensor";
 
+    let whole = decode(SENSOR, &format!("{options} --fields sensor.id"), &input);
+    assert_has(whole.failure(0), "a message of sensor is unfinished");
+    assert_eq!(whole.out, "1,2\n4\n\n");
+
+    let options = &format!("{options} --no-reassembly");
     assert_eq!(
         decode(SENSOR, &format!("{options} --fields sensor.id"), &input).success(),
         "1,2,3\n4\n\n"

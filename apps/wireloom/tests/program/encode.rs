@@ -18,7 +18,7 @@ fn frames(capture: &[u8]) -> Vec<String> {
 }
 
 fn decode(capture: &[u8]) -> Vec<Value> {
-    let lines = piped(&["decode", "--json"], capture).success();
+    let lines = piped(&["decode", "--json"], capture).success_but_for_losses();
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 

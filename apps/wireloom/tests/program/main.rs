@@ -4,6 +4,8 @@ mod applications;
 mod bare;
 mod binds;
 mod check;
+mod connection;
+mod conversations;
 mod decode;
 mod diagram;
 mod encode;

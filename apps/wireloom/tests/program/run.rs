@@ -26,6 +26,16 @@ impl Outcome {
         self.out
     }
 
+    /// The same for a capture that may have only a part of some messages, which draws notes.
+    #[track_caller]
+    pub(crate) fn success_but_for_losses(self) -> String {
+        let is_loss =
+            |line: &str| line.contains(" is unfinished at ") || line.ends_with(" not shown either");
+
+        assert!(self.failure(0).lines().all(is_loss), "{}", self.errors);
+        self.out
+    }
+
     /// The messages of a run that must have ended with `status`.
     #[track_caller]
     pub(crate) fn failure(&self, status: i32) -> &str {

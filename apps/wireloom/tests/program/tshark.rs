@@ -47,24 +47,52 @@ const EVIDENCE: [&str; 7] = [
 const KNOWN: &str = "eth ethertype vlan ieee8021ad llc sll null raw mpls pwethcw pwethheuristic ppp \
                      pppoes chdlc ip ipv6 ah icmp icmpv6 gre erspan vxlan geneve udp tcp dns mdns llmnr";
 
-/// Each frame is read by itself.
-pub(crate) const PREFERENCES: [&str; 4] = [
-    "ip.defragment:false",
-    "ipv6.defragment:false",
-    "tcp.desegment_tcp_streams:false",
-    "tcp.analyze_sequence_numbers:false",
-];
+/// How both programs treat TCP.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reading {
+    EachFrame,
+    WholeMessages,
+}
+
+impl Reading {
+    pub(crate) fn tshark(self) -> Command {
+        let on = self == Self::WholeMessages;
+        let mut command = Command::new("tshark");
+        command.args(["-n", "-o", "ip.defragment:false", "-o", "ipv6.defragment:false"]);
+
+        for preference in [
+            "tcp.desegment_tcp_streams",
+            "tcp.analyze_sequence_numbers",
+            "tcp.reassemble_out_of_order",
+            "tls.desegment_ssl_records",
+            "bgp.desegment",
+        ] {
+            command.args(["-o", &format!("{preference}:{on}")]);
+        }
+        command
+    }
+
+    pub(crate) fn decode(self, arguments: &[&str]) -> String {
+        match self {
+            Self::EachFrame => {
+                wireloom(&[&["decode", "--no-reassembly"], arguments].concat()).success()
+            }
+            Self::WholeMessages => {
+                wireloom(&[&["decode"], arguments].concat()).success_but_for_losses()
+            }
+        }
+    }
+}
 
 /// The severity of an expert's note that says that a frame is wrong.
 const ERROR: &str = "8388608";
 
 type Row = BTreeMap<&'static str, String>;
 
-fn tshark(capture: &Path) -> Vec<Row> {
+fn tshark(capture: &Path, reading: Reading) -> Vec<Row> {
     let names = || FIELDS.iter().map(|(_, theirs)| *theirs).chain(EVIDENCE);
-    let mut command = Command::new("tshark");
-    command.args(["-n", "-T", "fields", "-r"]).arg(capture);
-    command.args(PREFERENCES.iter().flat_map(|preference| ["-o", preference]));
+    let mut command = reading.tshark();
+    command.args(["-T", "fields", "-r"]).arg(capture);
     command.args(names().flat_map(|name| ["-e", name]));
 
     let output = command.output().expect("tshark should be installed");
@@ -134,13 +162,23 @@ pub(crate) fn captures() -> Vec<PathBuf> {
 #[test]
 #[ignore = "needs tshark and ../shared"]
 fn the_fixed_fields_agree_with_tshark() {
+    compare(Reading::EachFrame);
+}
+
+#[test]
+#[ignore = "needs tshark and ../shared"]
+fn the_fixed_fields_agree_with_tshark_after_reassembly() {
+    compare(Reading::WholeMessages);
+}
+
+fn compare(reading: Reading) {
     let (mut faults, mut excused, mut frames) = (Vec::new(), BTreeMap::new(), 0);
     let paths = FIELDS.map(|(ours, _)| ours).join(",");
 
     for capture in captures() {
-        let (name, rows) = (capture.to_str().unwrap(), tshark(&capture));
-        let columns = wireloom(&["decode", name, "--fields", &paths]).success();
-        let lines = wireloom(&["decode", name]).success();
+        let (name, rows) = (capture.to_str().unwrap(), tshark(&capture, reading));
+        let columns = reading.decode(&[name, "--fields", &paths]);
+        let lines = reading.decode(&[name]);
         assert_eq!(columns.lines().count(), rows.len(), "{name}");
 
         for ((columns, line), row) in columns.lines().zip(lines.lines()).zip(&rows) {

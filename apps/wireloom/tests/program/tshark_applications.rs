@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::process::Command;
 
-use crate::run::wireloom;
-use crate::tshark::{PREFERENCES, captures};
+use crate::tshark::{Reading, captures};
 
 /// A line has a form (see [`Field::spelt`]), our paths, and tshark's names. Several of either are
 /// joined by `+`.
@@ -60,11 +58,9 @@ impl Field {
 }
 
 /// The fields of each frame, in wire order.
-fn tshark(capture: &Path) -> Vec<Vec<Field>> {
-    let mut command = Command::new("tshark");
-    command.args(["-n", "-T", "pdml", "-J", "frame dhcp ntp bgp tls", "-r"]).arg(capture);
-    command.args(PREFERENCES.iter().flat_map(|preference| ["-o", preference]));
-    command.args(["-o", "tls.desegment_ssl_records:false", "-o", "bgp.desegment:false"]);
+fn tshark(capture: &Path, reading: Reading) -> Vec<Vec<Field>> {
+    let mut command = reading.tshark();
+    command.args(["-T", "pdml", "-J", "frame tcp dhcp ntp bgp tls", "-r"]).arg(capture);
 
     let output = command.output().expect("tshark should be installed");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -121,6 +117,9 @@ fn excuse(
         _ if ours.is_empty() && has("tls.record.version", "0x0002") => {
             Some("a hello in the form of SSL 2 has no spec")
         }
+        _ if theirs.is_empty() && first(frame, "tcp.analysis.lost_segment").is_some() => {
+            Some("tshark waits for ever for a segment that the capture lacks")
+        }
         _ if line.ends_with("(partial)") => theirs
             .iter()
             .all(|value| rest_of_ours.any(|it| it == value))
@@ -132,14 +131,24 @@ fn excuse(
 #[test]
 #[ignore = "needs tshark and ../shared"]
 fn dhcp_ntp_bgp_and_tls_agree_with_tshark() {
+    compare(Reading::EachFrame);
+}
+
+#[test]
+#[ignore = "needs tshark and ../shared"]
+fn dhcp_ntp_bgp_and_tls_agree_with_tshark_after_reassembly() {
+    compare(Reading::WholeMessages);
+}
+
+fn compare(reading: Reading) {
     let (pairs, mut faults, mut excused) = (pairs(), Vec::new(), BTreeMap::new());
     let paths = Vec::from_iter(pairs.iter().flat_map(|pair| pair.ours.clone()));
     let (mut never_seen, mut agreed) = (BTreeSet::from_iter(pairs.iter().map(|it| it.ours[0])), 0);
 
     for capture in captures() {
-        let (name, frames) = (capture.to_str().unwrap(), tshark(&capture));
-        let rows = wireloom(&["decode", name, "--fields", &paths.join(",")]).success();
-        let lines = wireloom(&["decode", name]).success();
+        let (name, frames) = (capture.to_str().unwrap(), tshark(&capture, reading));
+        let rows = reading.decode(&[name, "--fields", &paths.join(",")]);
+        let lines = reading.decode(&[name]);
         assert_eq!(rows.lines().count(), frames.len(), "{name}");
 
         for ((row, line), frame) in rows.lines().zip(lines.lines()).zip(&frames) {

@@ -6,9 +6,11 @@ mod report;
 use std::collections::BTreeMap;
 
 use wireloom_frame::custom::Refusal;
-use wireloom_frame::{Decoder, Frame, Layer, Status};
+use wireloom_frame::{Layer, Status};
 use wireloom_wire::{Error, Field, Verdict};
 
+use super::follow::Losses;
+use super::scene::{Part, Refused, Scene};
 use super::stream::Fault;
 pub(super) use checksums::each_verdict;
 pub(super) use report::{Unit, report};
@@ -64,23 +66,35 @@ struct Faults {
 }
 
 impl Tally {
-    pub(super) fn frame(&mut self, decoder: &Decoder, number: u64, frame: Frame<'_>) {
-        let (mut walk, mut layers, mut refusals) = (decoder.layers(frame), Vec::new(), Vec::new());
-        while let Some(layer) = walk.advance_noting(&mut None, &mut |it| refusals.push(it)) {
-            layers.push(*layer);
-        }
-        refusals.sort_by_key(|it| (it.offset, it.depth, it.packet.id()));
-        refusals.dedup_by_key(|it| (it.offset, it.depth, it.packet.id()));
-
+    pub(super) fn frame(&mut self, number: u64, scene: Scene<'_>) {
         let mut failed = false;
-        for layer in &layers {
-            failed |= self.layer(number, layer);
-        }
-        for refusal in &refusals {
-            failed |= self.refusal(number, refusal, &layers);
+
+        scene.each_part(|Part { layers, refusals, .. }| {
+            refusals.sort_by_key(|it| (it.offset, it.depth, it.packet.id()));
+            refusals.dedup_by_key(|it| (it.offset, it.depth, it.packet.id()));
+
+            layers.iter().for_each(|layer| failed |= self.layer(number, layer));
+            refusals.iter().for_each(|refusal| failed |= self.refusal(number, refusal, layers));
+        });
+        if let Some(refused) = scene.annex.extra.as_ref().and_then(|extra| extra.refused.as_ref()) {
+            self.refused(number, refused);
+            failed = true;
         }
         self.frames += 1;
         self.failed_frames += u64::from(failed);
+    }
+
+    fn refused(&mut self, place: u64, refused: &Refused) {
+        let Refused { packet, field, offset, ref reason } = *refused;
+        let first = || Faults { count: 0, place, offset, field, reason: reason.clone() };
+
+        self.matches(packet).failed += 1;
+        self.faults.entry((field.id(), Sequel::Undecoded)).or_insert_with(first).count += 1;
+    }
+
+    /// Counts the messages that were begun in a stream and never shown.
+    pub(super) fn unfinished(&mut self, losses: &Losses) {
+        losses.counts.iter().for_each(|(packet, count)| self.matches(packet).partial += count);
     }
 
     /// Tells whether it failed.

@@ -9,8 +9,9 @@ mod own;
 mod plan;
 
 use wireloom_cli::{Colour, Text};
-use wireloom_frame::{Decoder, Frame, Layer, MAX_DEPTH, Status};
+use wireloom_frame::{Frame, Layer, MAX_DEPTH, Status};
 
+use super::scene::Scene;
 use super::{time, value};
 use ends::{Addresses, Ends};
 use plan::Plans;
@@ -65,17 +66,13 @@ impl Summary {
         out.byte(b' ');
     }
 
-    pub(super) fn print(&mut self, out: &mut Text, decoder: &Decoder, frame: Frame<'_>) {
-        let mut line = Line::new(out, &mut self.plans);
-        let mut layers = decoder.layers(frame);
-        let mut place = None;
+    pub(super) fn print(&mut self, out: &mut Text, scene: Scene<'_>) {
+        let (mut line, frame) = (Line::new(out, &mut self.plans), scene.frame);
 
-        while let Some(layer) = layers.advance(&mut place) {
-            match layer.packet().id() < self.first_own {
-                true => line.layer(layer),
-                false => line.own_layer(layer),
-            }
-        }
+        scene.each_layer(|layer| match layer.packet().id() < self.first_own {
+            true => line.layer(layer),
+            false => line.own_layer(layer),
+        });
         line.end_layer();
 
         if line.layers == 0 {
