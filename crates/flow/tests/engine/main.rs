@@ -1,0 +1,11 @@
+//! The engine, as monitors see it.
+
+mod acting;
+mod caps;
+mod events;
+mod keys;
+mod simulation;
+mod streams;
+mod tcp;
+mod time;
+mod wire;
