@@ -145,6 +145,7 @@ impl Pipeline {
                 }
                 (Some((_, index, slot)), _) if timer_due == due => {
                     self.monitors[index].fire_timer(Site { core: &mut self.core, slot });
+                    self.relieve();
                 }
                 (_, expiry) => {
                     expiry.into_iter().for_each(|(_, slot)| _ = self.end(slot, End::TimedOut))

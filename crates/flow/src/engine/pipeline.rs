@@ -112,18 +112,16 @@ impl Pipeline {
         if packet.outline.is_quoting {
             self.relate(packet);
         }
-        if !is_owned || packet.is_discarded {
-            return;
+        if is_owned && !packet.is_discarded {
+            if packet.outline.shape != Shape::Whole {
+                self.raise_orphan(packet);
+            } else if self.wants.flows != 0 {
+                self.track(packet, time, traffic);
+            }
         }
 
-        if packet.outline.shape != Shape::Whole {
-            self.raise_orphan(packet);
-        } else if self.wants.flows != 0 {
-            self.track(packet, time, traffic);
-
-            if self.core.flows.buffered > self.settings.max_buffered {
-                self.relieve();
-            }
+        if self.core.flows.buffered > self.settings.max_buffered {
+            self.relieve();
         }
     }
 

@@ -143,11 +143,23 @@ fn traffic(seed: u64, blindness: usize) -> (Vec<Vec<u8>>, Vec<Truth>) {
 
         let lengths = [(); 2].map(|()| random.within(0..4000) as u64);
         let marks = || lengths.map(|length| vec![false; length as usize + 1]);
-        let mut simulation = Simulation { random: &mut random, connection, lengths, arrived: marks(), tapped: marks(), timely: marks(), acknowledged: [0; 2], blindness, frames: Vec::new() };
+        let mut simulation = Simulation {
+            random: &mut random,
+            connection,
+            lengths,
+            arrived: marks(),
+            tapped: marks(),
+            timely: marks(),
+            acknowledged: [0; 2],
+            blindness,
+            frames: Vec::new(),
+        };
         simulation.run();
 
-        let unmarked = |marks: &Vec<bool>| marks.iter().rev().skip(1).filter(|it| !**it).count() as u64;
-        let [unseen, untimely] = [&simulation.tapped, &simulation.timely].map(|it| it.each_ref().map(unmarked));
+        let unmarked =
+            |marks: &Vec<bool>| marks.iter().rev().skip(1).filter(|it| !**it).count() as u64;
+        let [unseen, untimely] =
+            [&simulation.tapped, &simulation.timely].map(|it| it.each_ref().map(unmarked));
         truths.push(Truth { lengths, unseen, untimely });
         queues.push(simulation.frames.into_iter());
     }
@@ -210,7 +222,9 @@ fn what_the_tap_or_a_small_buffer_loses_is_a_gap_and_the_rest_is_right() {
             [checker(Overlap::FirstWins, 99, 1 << 20), checker(Overlap::LastWins, 0, 400)];
         let [roomy, cramped] = watch(&frames, monitors);
 
-        for ((roomy, cramped), Truth { lengths, unseen, untimely }) in roomy.iter().zip(&cramped).zip(&truths) {
+        for ((roomy, cramped), Truth { lengths, unseen, untimely }) in
+            roomy.iter().zip(&cramped).zip(&truths)
+        {
             for side in Side::BOTH {
                 // Without its FIN, the last byte of a stream cannot be told from one.
                 assert!(
@@ -218,8 +232,15 @@ fn what_the_tap_or_a_small_buffer_loses_is_a_gap_and_the_rest_is_right() {
                     "seed {seed}"
                 );
                 let missing = roomy.missing[side] + lengths[side].saturating_sub(roomy.next[side]);
-                assert!((unseen[side]..=untimely[side] + u64::from(!roomy.finished[side])).contains(&missing), "seed {seed}");
-                assert!(cramped.next[side] == roomy.next[side] && cramped.missing[side] >= roomy.missing[side]);
+                assert!(
+                    (unseen[side]..=untimely[side] + u64::from(!roomy.finished[side]))
+                        .contains(&missing),
+                    "seed {seed}"
+                );
+                assert!(
+                    cramped.next[side] == roomy.next[side]
+                        && cramped.missing[side] >= roomy.missing[side]
+                );
                 gaps += roomy.missing[side];
             }
         }
