@@ -9,6 +9,7 @@ mod feed;
 mod follow;
 mod input;
 mod json;
+mod live;
 mod lossless;
 mod nesting;
 mod path;
@@ -38,6 +39,7 @@ use check::Unit;
 use feed::Feed;
 use follow::Follower;
 use input::Input;
+use live::Listener;
 use printer::Printer;
 use selection::Selection;
 use setup::Setup;
@@ -48,6 +50,7 @@ Examples:
   wireloom decode web.pcap -vx -c 3
   wireloom decode web.pcap --filter 'tcp port 80 or icmp'
   wireloom decode web.pcap --fields frame.time,ipv4.src,dns.questions.name
+  sudo wireloom decode -i eth0 --filter 'udp port 53'
   tcpdump -U -w - | wireloom decode --json
   wireloom decode lab.pcap --spec sensor.mpl --bind udp:9999=sensor --check
   wireloom decode --as udp --hex '0f a0 00 07 00 08 00 00'
@@ -61,6 +64,10 @@ pub(crate) struct Arguments {
     /// [default: standard input]
     #[arg(value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
+
+    /// Capture on this interface, or on `any`, until interrupted; may be repeated
+    #[arg(short, long, value_name = "NAME", conflicts_with_all = ["file", "as"])]
+    interface: Vec<String>,
 
     /// Take only the frames that pass this tcpdump filter: 'host 192.0.2.1 and port 53'
     #[arg(long, value_name = "EXPR", conflicts_with = "as")]
@@ -134,9 +141,10 @@ pub(crate) fn run(arguments: &Arguments, colour: When) -> Result<(), Failure> {
     let (setup, output) = (Setup::new(arguments, colour)?, &arguments.output);
     let stream = stream::Plan::new(&arguments.stream, &setup)?;
     let selection = Selection::new(arguments.filter.as_deref(), colour)?;
-    let input = match &arguments.hex[..] {
-        [] => Input::open(arguments.file.as_deref())?,
-        words => Input::of_hex(words)?,
+    let (input, listener) = match (&arguments.hex[..], &arguments.interface[..]) {
+        ([], []) => (Input::open(arguments.file.as_deref())?, None),
+        ([], names) => Listener::start(names, colour).map(|(input, it)| (input, Some(it)))?,
+        (words, _) => (Input::of_hex(words)?, None),
     };
 
     // A fault in the input is told last, after all that could be read has been summed up.
@@ -151,6 +159,8 @@ pub(crate) fn run(arguments: &Arguments, colour: When) -> Result<(), Failure> {
         };
         (vec![printer], Unit::Message, outcome)
     };
+
+    let outcome = outcome.and(listener.map_or(Ok(()), |listener| listener.finish(colour)));
 
     let tally = printers.into_iter().filter_map(|it| it.tally).reduce(check::Tally::merged);
     let checked = tally.map_or(Ok(()), |tally| {

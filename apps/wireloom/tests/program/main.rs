@@ -12,6 +12,8 @@ mod encode;
 mod filter;
 mod fmt;
 mod json;
+#[cfg(target_os = "linux")]
+mod live;
 mod lsp;
 mod oddities;
 mod protocols;
