@@ -1,12 +1,20 @@
 //! Wireloom beside its peers: `cargo xtask bench NAME`.
 
 mod codec;
+#[cfg(target_os = "linux")]
+mod cores;
 mod decode;
 #[cfg(target_os = "linux")]
 mod dns;
+#[cfg(target_os = "linux")]
+mod flow;
 mod interpret;
 mod report;
+#[cfg(target_os = "linux")]
+mod table;
 mod traffic;
+#[cfg(target_os = "linux")]
+mod words;
 
 use std::env;
 use std::error::Error;
@@ -31,6 +39,14 @@ Usage: cargo xtask bench NAME [ARGS]
                                   workloads   paper million (with a part, paper by default)
                                 `quick` runs one short round; `files` only writes the input
   udp-echo ADDR:PORT            The echo that `dns` starts
+  flow [WORD…]                  The flow engine against libnids and Suricata. Needs root.
+                                Words narrow it to
+                                  parts       reassembly memory handlers inline
+                                              workers events savings
+                                  contenders  wireloom libnids suricata libpcap
+                                `quick` runs one short round; `files` only records the capture
+  flow-read FILE                Only our reassembly of a capture, for a profiler
+  flow-idle FLOWS               The process that `flow memory` measures
 
 Example: cargo xtask bench codec parse";
 
@@ -75,6 +91,12 @@ fn run(arguments: &[&str]) -> Option<Result> {
         ["dns", ref words @ ..] => dns::compare(&dns::Plan::parse(words)?),
         #[cfg(target_os = "linux")]
         ["udp-echo", address] => dns::echo::serve(address),
+        #[cfg(target_os = "linux")]
+        ["flow", ref words @ ..] => flow::compare(&flow::Plan::parse(words)?),
+        #[cfg(target_os = "linux")]
+        ["flow-read", path] => flow::reassembly::read(path.as_ref()),
+        #[cfg(target_os = "linux")]
+        ["flow-idle", flows] => flow::memory::hold(count(&[flows], 0)?),
         ["interpret"] => interpret::compare(),
         ["capture", path, ref rest @ ..] => {
             traffic::write_capture(path.as_ref(), count(rest, decode::FRAMES)?)

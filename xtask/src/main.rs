@@ -16,7 +16,7 @@ const USAGE: &str = "\
 Usage: cargo xtask CHORE
 
   interop [ARGS]         Run the tests that need real peers; ARGS go to the test harness
-  bench NAME [ARGS]      Run a benchmark against its peers: codec, decode, dns or interpret
+  bench NAME [ARGS]      Run a benchmark against its peers: codec, decode, dns, flow or interpret
   fuzz TARGET [SECONDS]  Run one of fuzz/fuzz_targets on nightly Rust; 60 seconds by default
   record                 Record the example captures again (needs root)
   install PURPOSE        Only install the programs for ci, interop, bench, python or record

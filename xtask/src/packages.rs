@@ -7,13 +7,16 @@ use std::{env, fs, io};
 use Purpose::{Bench, Ci, Fuzz, Interop, Record};
 use xtask::process::{UNPACKED, is_root, output, run, search_path};
 
-/// A program, the package that has it, and what it is needed for.
+/// A program or a header, the package that has it, and what it is needed for.
 ///
 /// Choose packages that start no service when they are installed, or list them in [`SERVICES`].
 const PROGRAMS: &[(&str, &str, &[Purpose])] = &[
+    ("/usr/include/nids.h", "libnids-dev", &[Bench, Ci]),
+    ("/usr/include/pcap.h", "libpcap-dev", &[Bench, Ci]),
     ("bird", "bird2", &[Interop]),
     ("busybox", "busybox", &[Record]),
     ("c++", "g++", &[Ci, Fuzz]),
+    ("cppcheck", "cppcheck", &[Ci]),
     ("curl", "curl", &[Interop, Record]),
     ("delv", "bind9-dnsutils", &[Interop]),
     ("dig", "bind9-dnsutils", &[Interop, Record]),
@@ -22,7 +25,7 @@ const PROGRAMS: &[(&str, &str, &[Purpose])] = &[
     ("dnsperf", "dnsperf", &[Bench]),
     ("dnssec-signzone", "bind9-utils", &[Interop]),
     ("editcap", "wireshark-common", &[Record]),
-    ("ethtool", "ethtool", &[Interop, Record]),
+    ("ethtool", "ethtool", &[Interop, Bench, Record]),
     ("gzip", "gzip", &[Interop]),
     ("ip", "iproute2", &[Interop, Bench, Record]),
     ("iperf3", "iperf3", &[Interop]),
@@ -30,6 +33,7 @@ const PROGRAMS: &[(&str, &str, &[Purpose])] = &[
     ("knotd", "knot", &[Interop, Bench]),
     ("named", "bind9", &[Interop, Bench]),
     ("named-compilezone", "bind9-utils", &[Interop]),
+    ("nginx", "nginx", &[Bench]),
     ("npm", "npm", &[Ci]),
     ("nsd", "nsd", &[Interop, Bench]),
     ("ping", "iputils-ping", &[Interop, Record]),
@@ -40,11 +44,15 @@ const PROGRAMS: &[(&str, &str, &[Purpose])] = &[
     ("time", "time", &[Bench]),
     ("tmux", "tmux", &[Interop]),
     ("tshark", "tshark", &[Interop, Bench, Record]),
+    ("wrk", "wrk", &[Bench]),
     ("zstd", "zstd", &[Interop]),
 ];
 
 /// The packages that would start a service. They are only unpacked.
-const SERVICES: &[&str] = &["bind9", "bird2", "diod", "knot", "nsd", "suricata"];
+const SERVICES: &[&str] = &["bind9", "bird2", "diod", "knot", "nginx", "nsd", "suricata"];
+
+/// What they depend on, and is left out because it holds only the service.
+const LEFT_OUT: &[&str] = &["nginx-common"];
 
 /// Those of [`SERVICES`] that are too old in Debian 12, and are taken from its backports.
 const BACKPORTED: &[&str] = &["suricata"];
@@ -123,7 +131,9 @@ fn unpack(package: &str) -> io::Result<()> {
     for archive in fs::read_dir(&downloads)? {
         let archive = archive?.path();
         let needs = output(Command::new("dpkg-deb").arg("--field").arg(&archive).arg("Depends"))?;
-        let satisfy = ["satisfy", "--yes", "--no-install-recommends", needs.trim()];
+        let is_wanted = |need: &&str| !LEFT_OUT.iter().any(|name| need.starts_with(name));
+        let needs = Vec::from_iter(needs.split(',').map(str::trim).filter(is_wanted)).join(", ");
+        let satisfy = ["satisfy", "--yes", "--no-install-recommends", &needs];
 
         run(apt_get()?.args(&sources).args(satisfy))?;
         run(Command::new("dpkg-deb").arg("--extract").arg(&archive).arg(UNPACKED))?;

@@ -37,6 +37,16 @@ impl Background {
     pub fn start(command: &mut Command) -> io::Result<Self> {
         command.spawn().map(Self).map_err(|error| failure(command, error))
     }
+
+    /// Its process id.
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    /// Gives it ten seconds to end by itself.
+    pub fn wait_for_end(&mut self) -> io::Result<()> {
+        wait_until("a program to end", || Ok(self.0.try_wait()?.is_some()))
+    }
 }
 
 impl Drop for Background {

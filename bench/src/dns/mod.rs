@@ -4,7 +4,6 @@ mod client;
 pub mod echo;
 mod measure;
 mod stage;
-mod table;
 mod workload;
 
 use std::cell::Cell;
@@ -15,10 +14,11 @@ use std::{env, fs};
 use measure::{COST, LATENCY, LOAD, Round};
 use stage::Contender::{self, Bind, Echo, Knot, Nsd, Uncached, Wireloom};
 use stage::{Running, Stage};
-use table::Table;
 use workload::{Kind, Workload};
 
 use crate::report::median;
+use crate::table::Table;
+use crate::words::{all, flag, take};
 use crate::{Result, target_folder};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,8 +52,7 @@ impl Plan {
     /// `None` for wrong usage.
     pub fn parse(words: &[&str]) -> Option<Self> {
         let mut rest = words.to_vec();
-        let mut flag = |name| rest.extract_if(.., |word| *word == name).count() > 0;
-        let (quick, files) = (flag("quick"), flag("files"));
+        let (quick, files) = (flag(&mut rest, "quick"), flag(&mut rest, "files"));
         let parts = take(&mut rest, &PARTS);
         let workloads = take(&mut rest, &WORKLOADS);
         let contenders = take(&mut rest, &Contender::ALL);
@@ -68,17 +67,6 @@ impl Plan {
             files,
         })
     }
-}
-
-/// Removes the words that name `choices`, and returns those if there are any.
-fn take<T: Copy>(words: &mut Vec<&str>, choices: &[(&str, T)]) -> Option<Vec<T>> {
-    let named =
-        choices.iter().filter(|(name, _)| words.extract_if(.., |it| it == name).count() > 0);
-    Some(Vec::from_iter(named.map(|choice| choice.1))).filter(|named| !named.is_empty())
-}
-
-fn all<T: Copy>(choices: &[(&str, T)]) -> Vec<T> {
-    choices.iter().map(|choice| choice.1).collect()
 }
 
 pub fn compare(plan: &Plan) -> Result {

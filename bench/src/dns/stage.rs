@@ -7,8 +7,6 @@ use std::process::Command;
 use std::time::Duration;
 
 use hickory_proto::op::{Message, ResponseCode};
-use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
-use nix::unistd::Pid;
 use tempfile::TempDir;
 use xtask::daemon::Daemon;
 use xtask::dns::{Server, Setup, Software};
@@ -16,7 +14,8 @@ use xtask::namespace::Host;
 
 use super::client::Client;
 use super::workload::Workload;
-use crate::Result;
+use crate::table::Named;
+use crate::{Result, cores};
 
 /// How many questions all servers must answer alike.
 const CHECKED: usize = 3000;
@@ -41,8 +40,10 @@ impl Contender {
         ("knot", Self::Knot),
         ("bind", Self::Bind),
     ];
+}
 
-    pub fn name(self) -> &'static str {
+impl Named for Contender {
+    fn name(self) -> &'static str {
         ["UDP echo", "Wireloom", "Wireloom, cache off", "NSD", "Knot", "BIND"][self as usize]
     }
 }
@@ -64,15 +65,8 @@ pub struct Stage {
 impl Stage {
     /// Pins this thread, and so every client that it starts.
     pub fn new(wireloom: PathBuf) -> Result<Self> {
-        let allowed = sched_getaffinity(Pid::from_raw(0))?;
-        let cores = (0..CpuSet::count()).filter(|core| allowed.is_set(*core) == Ok(true));
-        let [client_core, .., server_core] = Vec::from_iter(cores)[..] else {
-            return Err("this benchmark needs two cores".into());
-        };
-
-        let mut only = CpuSet::new();
-        only.set(client_core)?;
-        sched_setaffinity(Pid::from_raw(0), &only)?;
+        let [client_core, server_core] = cores::two()?;
+        cores::pin(&[client_core])?;
 
         Ok(Self { host: Host::new()?, server_core, wireloom })
     }
