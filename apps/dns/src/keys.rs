@@ -30,8 +30,8 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn keys(&mut self) -> Result<Vec<Key>, String> {
-        let mut keys = vec![self.key()?];
-        while !self.is_at_end() {
+        let mut keys = Vec::new();
+        while !self.is_at_end()? {
             keys.push(self.key()?);
         }
         Ok(keys)
@@ -80,7 +80,7 @@ impl<'a> Parser<'a> {
     fn token(&mut self) -> Result<&'a str, &'static str> {
         const MARKS: [char; 4] = ['{', '}', ';', '"'];
 
-        if self.is_at_end() {
+        if self.is_at_end()? {
             return Err("the file ends in the middle of a key");
         }
         let (token, rest) = if let Some(quoted) = self.rest.strip_prefix('"') {
@@ -96,14 +96,19 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips space and comments, and tells whether that was all.
-    fn is_at_end(&mut self) -> bool {
+    fn is_at_end(&mut self) -> Result<bool, &'static str> {
         const COMMENTS: [(&str, &str); 3] = [("#", "\n"), ("//", "\n"), ("/*", "*/")];
         loop {
             self.rest = self.rest.trim_start();
             let Some((start, end)) = COMMENTS.iter().find(|it| self.rest.starts_with(it.0)) else {
-                return self.rest.is_empty();
+                return Ok(self.rest.is_empty());
             };
-            self.rest = self.rest[start.len()..].split_once(end).map_or("", |(_, rest)| rest);
+            self.rest = &self.rest[start.len()..];
+            self.rest = match self.rest.split_once(end) {
+                Some((_, rest)) => rest,
+                None if *end == "\n" => "",
+                None => return Err("a comment is never closed"),
+            };
         }
     }
 }
@@ -129,6 +134,7 @@ mod tests {
             ("key a {\n secret \"YWJ\"; };", "2: expected a secret in base64"),
             ("key a {\n secret \"YWJj\";\n};", "3: the key has no `algorithm`"),
             ("key a {\n secret \"YWJj;\n};", "2: a quote is never closed"),
+            ("# old\n/* key a {\n};", "2: a comment is never closed"),
             ("key a {\n", "1: the file ends in the middle of a key"),
         ] {
             assert_eq!(parse(text).unwrap_err(), fault);

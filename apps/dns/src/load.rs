@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use wireloom_cli::{Colour, Text, printable};
-use wireloom_dns_core::master::{Diagnostic, Reader};
+use wireloom_dns_core::master::{Diagnostic, Guess, Reader};
 use wireloom_dns_core::{NameBuf, Zone};
 
 /// What came of reading a zone file.
@@ -42,6 +42,11 @@ pub(crate) struct Message {
 }
 
 impl Message {
+    /// An error about a file as a whole.
+    pub(crate) fn error(file: &Path, cause: String) -> Self {
+        Self { file: file.into(), line: None, is_error: true, cause }
+    }
+
     pub(crate) fn severity(&self) -> &'static str {
         if self.is_error { "error" } else { "warning" }
     }
@@ -69,11 +74,15 @@ impl fmt::Display for Message {
 
 /// Reads the zone in a file. Without an `origin`, the file says which it is, or else its name does.
 pub(crate) fn load(path: &Path, origin: Option<&NameBuf>) -> Loaded {
-    match File::open(path) {
+    load_opened(path, File::open(path), origin)
+}
+
+/// As [`load`], after an attempt to open the file.
+pub(crate) fn load_opened(path: &Path, file: io::Result<File>, origin: Option<&NameBuf>) -> Loaded {
+    match file {
         Ok(file) => load_from(path, file, origin),
         Err(error) => {
-            let cause = format!("cannot read it: {error}");
-            let message = Message { file: path.into(), line: None, is_error: true, cause };
+            let message = Message::error(path, format!("cannot read it: {error}"));
             Loaded { zone: None, diagnostics: vec![message], files: vec![path.into()] }
         }
     }
@@ -90,9 +99,25 @@ pub(crate) fn load_from(path: &Path, input: impl Read, origin: Option<&NameBuf>)
     let mut files = vec![path.to_owned()];
     let report =
         reader.with_includes(|from, name| include(from, name, &mut files)).read(path, input);
-    let diagnostics = report.diagnostics.into_iter().map(Message::from).collect();
+    let mut diagnostics: Vec<_> = report.diagnostics.into_iter().map(Message::from).collect();
 
+    if let Some(hint) = report.doubtful_origin.and_then(hint)
+        && let Some(error) = diagnostics.iter_mut().find(|message| message.is_error)
+    {
+        error.cause += &hint;
+    }
     Loaded { zone: report.zone, diagnostics, files }
+}
+
+fn hint(guess: Guess) -> Option<String> {
+    let (origin, source) = match guess {
+        Guess::Default(origin) => (origin, "the name of the file"),
+        Guess::Soa(origin) => (origin, "the first SOA record"),
+        _ => return None,
+    };
+    Some(format!(
+        "; the origin {origin} was guessed from {source}, and --origin (or ORIGIN=FILE) overrides it"
+    ))
 }
 
 /// The zone that a file such as `example.com.zone`, `example.com.db` or `db.example.com` is for.

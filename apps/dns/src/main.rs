@@ -42,13 +42,15 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Program { command, color } = Program::parse();
+    let Program { command, mut color } = Program::parse();
 
     let outcome = match command {
         #[cfg(target_os = "linux")]
         Command::Serve(arguments) => serve::run(*arguments),
         Command::Check(args) => check::run(args, color),
-        Command::Query(args) => query::run(args, color),
+        Command::Query(mut args) => {
+            args.take_colour(&mut color).and_then(|()| query::run(args, color))
+        }
         Command::Completions(completions) => completions.run(Program::command()),
     };
     wireloom_cli::finish(outcome, color)

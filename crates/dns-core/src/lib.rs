@@ -48,7 +48,7 @@ pub use catalog::Catalog;
 pub use name::NameBuf;
 pub use record::Record;
 pub use server::{
-    Authority, Client, Counter, Counters, Network, Outcome, ParseNetworkError, RateLimit,
+    Authority, Client, Counter, Counters, Network, Outcome, ParseNetworkError, RateLimit, Refusal,
     Responder, Settings, Transfer, TransferRule,
 };
 pub use wireloom_protocols as protocols;

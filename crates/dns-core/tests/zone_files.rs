@@ -101,7 +101,9 @@ fn names_strings_and_data_may_reach_their_limits_and_no_more() {
     assert_refused(&format!("a NS {}", name(57)), "at most 255 bytes");
     assert_refused(&format!("a NS {}.", name(62)), "at most 255 bytes");
     assert_refused(&format!("a TXT {}", "b".repeat(256)), "a string has 256 bytes");
-    assert_eq!(data(&read(text(254)))[0].split(' ').count(), 256);
+    assert_eq!(data(&read(text(218)))[0].split(' ').count(), 256);
+    assert_refused(&text(219), "does not fit in a message");
+    assert_refused(&text(254), "does not fit in a message");
     assert_refused(&text(255), "longer than 65,535 bytes");
     assert_refused(&format!("a DHCID {}", "AAAA".repeat(30_000)), "longer than 65,535 bytes");
 }

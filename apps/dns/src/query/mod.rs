@@ -27,6 +27,27 @@ pub(crate) struct Args {
     words: Vec<String>,
 }
 
+impl Args {
+    /// Takes each `--color` out of the words. After the first word, clap leaves it among them.
+    pub(crate) fn take_colour(&mut self, colour: &mut When) -> Result<(), Failure> {
+        let mut words = std::mem::take(&mut self.words).into_iter();
+
+        while let Some(word) = words.next() {
+            let value = match word.strip_prefix("--color=") {
+                Some(value) => value.to_owned(),
+                None if word == "--color" => words.next().unwrap_or_default(),
+                None => {
+                    self.words.push(word);
+                    continue;
+                }
+            };
+            *colour = clap::ValueEnum::from_str(&value, false)
+                .map_err(|_| Failure::Usage("`--color` needs auto, always or never".to_owned()))?;
+        }
+        Ok(())
+    }
+}
+
 /// Makes every query, even after one has failed.
 pub(crate) fn run(Args { words }: Args, colour: When) -> Result<(), Failure> {
     let plan = arguments::parse(&words)?;

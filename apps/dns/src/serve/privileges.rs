@@ -3,12 +3,12 @@
 use std::ffi::CString;
 use std::io;
 
-use rustix::process::{self, Uid};
+use rustix::process::{self, Gid, Uid};
 use rustix::thread::{self, CapabilitySet, CapabilitySets};
 use wireloom_cli::printable;
 
 use super::config::{Arguments, Config};
-use super::sys;
+use super::sys::{self, Account, Login};
 
 /// Becomes the user that `config` names, if any, and reads the configuration again as that user: a
 /// file that no reload could read is better found now.
@@ -27,14 +27,33 @@ pub(super) fn drop_for(config: Config, arguments: &Arguments) -> Result<Config, 
     Ok(Config { fixed: config.fixed, ..again })
 }
 
-fn become_user(name: &str) -> io::Result<()> {
-    let name = CString::new(name)?;
-    let (user, group) = sys::find_user(&name)?.ok_or_else(|| io::Error::other("no such user"))?;
+/// The identity that a name or a number stands for, and the name of its account. A number needs no
+/// account, as in a container, and is then that of the group too.
+fn identify(text: &str) -> io::Result<(Uid, Gid, Option<CString>)> {
+    // To the kernel, the highest number means no change.
+    let number = text.parse().ok().filter(|&number| number != u32::MAX);
+
+    let account = match (sys::find_user(Login::Name(&CString::new(text)?))?, number) {
+        (None, Some(number)) => sys::find_user(Login::Number(number))?,
+        (account, _) => account,
+    };
+    match (account, number) {
+        (Some(Account { name, user, group }), _) => Ok((user, group, Some(name))),
+        (None, Some(number)) => Ok((Uid::from_raw(number), Gid::from_raw(number), None)),
+        (None, None) => Err(io::Error::other("no such user")),
+    }
+}
+
+fn become_user(text: &str) -> io::Result<()> {
+    let (user, group, name) = identify(text)?;
 
     // Whoever is that user already has no right to change groups, and no need.
     let is_user = || process::getuid() == user && process::geteuid() == user;
     if !is_user() {
-        sys::take_groups_of(&name, group)?;
+        match name {
+            Some(name) => sys::take_groups_of(&name, group)?,
+            None => thread::set_thread_groups(&[group])?,
+        }
         thread::set_thread_res_gid(group, group, group)?;
         thread::set_thread_res_uid(user, user, user)?;
     }

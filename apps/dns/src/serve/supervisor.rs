@@ -93,10 +93,10 @@ impl Supervisor {
     }
 
     fn replace_zones(&mut self) -> Result<(), String> {
-        let config = Config::read(&self.arguments)?;
-        let mut zones = self.zones.load(&config.sources);
+        let config = Config::read_for_reload(&self.arguments)?;
+        config.log_warnings();
+        let mut zones = self.zones.reload(&config.sources);
         zones.log_messages(Report::Short);
-        zones.check_origins()?;
 
         let old = mem::replace(&mut self.authority, authority(&config, &zones));
         for worker in &self.metrics.workers {
@@ -116,7 +116,8 @@ impl Supervisor {
 
 /// Loads the zones for the first time, when there is nothing to fall back on.
 fn load_all(config: &Config, report: Report) -> Result<Zones, String> {
-    let mut zones = Zones::default().load(&config.sources);
+    config.log_warnings();
+    let mut zones = Zones::load(&config.sources);
     zones.log_messages(report);
 
     if let broken @ 1.. = zones.count(State::Broken) {

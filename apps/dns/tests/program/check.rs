@@ -139,3 +139,39 @@ fn neither_a_file_nor_its_name_can_drive_the_terminal() {
         "error: z\\u{1b}:1: expected a record type, found `\\027[2J\\195\\169`\n"
     );
 }
+
+#[test]
+fn doubtful_data_loads_with_a_warning() {
+    for (records, warning) in [
+        ("@ NSEC3PARAM 1 0 150 -", "150 NSEC3 iterations make every denial slow"),
+        ("@ NSEC3PARAM 2 0 0 -\n@ NSEC3PARAM 1 0 0 -", "hash algorithm 2 is unknown"),
+        ("@ NS n.d\nd DNAME b.test.\nn.d A 192.0.2.2", "lies under the DNAME of d.a.test."),
+        ("s NS n.s\ns NS m.s\ns NS ns\nm.s AAAA ::1", "n.s.a.test. is in the zone that it serves"),
+        ("@ MX 1 192.0.2.1\n@ MX 1 1.2.3\n@ MX 1 1.2.3.4.pool", "192.0.2.1.a.test. looks like an"),
+        ("b MX 1 2001:db8::1.", "looks like an address"),
+    ] {
+        let folder = Folder::with(&[("a.test.zone", &format!("{NAMELESS}{records}"))]);
+        let outcome = folder.run(&["check", "a.test.zone"]);
+
+        assert!(outcome.failure(0).starts_with("warning: a.test.zone:5: "), "{outcome:?}");
+        assert!(
+            outcome.errors.contains(warning) && outcome.errors.lines().count() == 1,
+            "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn an_error_that_a_guessed_origin_explains_says_so() {
+    let text = NAMELESS.replace("@ NS", "a.test. NS");
+    let folder = Folder::with(&[("new.zone", &text), ("z", &format!("$ORIGIN b.\n{text}"))]);
+
+    for (file, guess) in [
+        ("new.zone", "new. was guessed from the name of the file"),
+        ("z", "b. was guessed from the first SOA record"),
+    ] {
+        let hint = format!("{guess}, and --origin (or ORIGIN=FILE) overrides it");
+        assert!(folder.run(&["check", file]).failure(1).contains(&hint), "{file}");
+    }
+    assert!(!folder.run(&["check", "--origin", "new", "new.zone"]).failure(1).contains("guessed"));
+}

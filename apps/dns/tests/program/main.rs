@@ -9,4 +9,5 @@ mod serve_config;
 mod serve_reload;
 mod serve_root;
 mod serve_tcp;
+mod serve_transfer;
 mod zones;

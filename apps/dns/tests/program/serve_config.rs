@@ -104,6 +104,7 @@ fn wrong_flags_are_wrong_usage() {
         (&["--listen", "5300", "a.zone"], "expected an address such as"),
         (&["--tcp-idle-timeout", "0", "a.zone"], "expected 1ms to 24h"),
         (&["a..test=a.zone"], "`a..test` is no origin"),
+        (&["a.test="], "no file follows the `=`"),
         (&[], "<[ORIGIN=]FILE>"),
     ] {
         let outcome = wireloom_dns(&[&["serve", "--check"], flags].concat());

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,7 +15,7 @@ use crate::run::{Folder, PATIENCE, Server};
 use crate::serve::one_zone;
 
 /// Reloads, and returns what the server logged about it.
-fn reload(server: &mut Server) -> String {
+pub(crate) fn reload(server: &mut Server) -> String {
     server.signal(Signal::HUP);
     server.wait_for("reloaded")
 }
@@ -121,7 +122,7 @@ fn a_broken_configuration_leaves_everything() {
     for (text, line) in [
         ("thread = 1", "not reloaded: server.toml:1:1: unknown key `thread`"),
         ("", "not reloaded: server.toml has no [[zone]]"),
-        (&table("a.zone").repeat(2), "not reloaded: both a.zone and a.zone hold"),
+        (&table("a.zone").repeat(2), "both a.zone and a.zone hold"),
         (&table("renamed.zone"), "renamed.zone did not load; a.test. stays at serial 1"),
     ] {
         folder.write("server.toml", text);
@@ -190,4 +191,43 @@ fn ten_thousand_zones_are_ordinary() {
     {
         assert_eq!(lookup(server.address(), &format!("www.z{index}.test")), answer);
     }
+}
+
+#[test]
+fn a_zone_outlasts_a_slip_and_holds_up_no_other() {
+    let folder =
+        Folder::with(&[("z/a.zone", &zone("a.test", 1)), ("z/b.zone", &zone("b.test", 1))]);
+    let mut server = folder.serve(&["z"]);
+    let mut check = |serial, line: &str| {
+        folder.write("z/b.zone", &zone("b.test", serial));
+        assert!(reload(&mut server).contains(line), "{}", server.log);
+        assert_eq!(lookup(server.address(), "www.a.test"), "192.0.2.1");
+        assert_eq!(lookup(server.address(), "www.b.test"), format!("192.0.2.{serial}"));
+    };
+
+    folder.write("z/0.zone", &zone("a.test", 9));
+    check(2, "both z/0.zone and z/a.zone hold the zone a.test.");
+    fs::remove_file(folder.path().join("z/0.zone")).unwrap();
+
+    folder.write("z/a.zone", &zone("a.tset", 9));
+    check(3, "it now holds a.tset. instead of a.test.");
+
+    fs::remove_file(folder.path().join("z/a.zone")).unwrap();
+    assert!(Command::new("mkfifo").arg(folder.path().join("z/a.zone")).status().unwrap().success());
+    check(4, "it is not a regular file");
+}
+
+#[test]
+fn a_serial_that_secondaries_would_pass_over_gets_a_warning() {
+    let folder = Folder::with(&[("a.zone", &(zone("a.test", 5) + "x TXT a\nx TXT b"))]);
+    let mut server = folder.serve(&["a.zone"]);
+    let mut log_after = |serial, records| {
+        folder.write("a.zone", &(zone("a.test", serial) + records));
+        reload(&mut server)
+    };
+
+    assert!(!log_after(5, "x TXT b\nx TXT a").contains("secondaries"));
+    assert!(log_after(5, "x TXT b\nx TXT c").contains("a.test. changed but kept serial 5"));
+    assert!(log_after(4, "").contains("a.test. went back from serial 5 to 4"));
+    assert!(!log_after(6, "").contains("secondaries"));
 }

@@ -78,6 +78,21 @@ fn replies_that_cannot_be_sent_cost_no_others() {
     });
 }
 
+#[test]
+#[ignore = "needs root"]
+fn services_that_answer_anything_get_no_reply() {
+    in_private_network(|_| {
+        let server = one_zone().serve(&["--threads", "1", "--metrics", "127.0.0.1:0", "a.zone"]);
+
+        for port in [7, 13, 19, 37, 38] {
+            let socket = UdpSocket::bind(("127.0.0.1", port)).unwrap();
+            socket.send_to(&query(1, "www.a.test", DnsType::A), server.address()).unwrap();
+        }
+        lookup(server.address(), "www.a.test");
+        assert_eq!(metric(&server, r#"responses_total{rcode="NOERROR"}"#), 2);
+    });
+}
+
 fn send_from_port_0(server: SocketAddr, message: &[u8]) {
     let (kind, flags) = (SocketType::RAW, SocketFlags::CLOEXEC);
     let socket = net::socket_with(AddressFamily::INET, kind, flags, Some(ipproto::UDP)).unwrap();
@@ -109,6 +124,15 @@ fn root_is_dropped_in_every_thread_before_zones_are_read() {
             [&users, &groups, "Groups:\t65534", "CapPrm:\t0000000000000000", "NoNewPrivs:\t1"]
         {
             assert!(status.lines().any(|it| it.trim_end() == line), "no {line} in {status}");
+        }
+    }
+
+    for (user, id) in [("65534", 65534), ("54321", 54321)] {
+        let server = folder.serve(&["--user", user, "a.zone"]);
+        let status = fs::read_to_string(format!("/proc/{}/status", server.id())).unwrap();
+
+        for field in ["Uid", "Gid", "Groups"] {
+            assert!(status.contains(&format!("\n{field}:\t{id}")), "{status}");
         }
     }
 

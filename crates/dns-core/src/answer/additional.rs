@@ -67,13 +67,14 @@ impl Search<'_> {
 
             // Where room runs out, IPv4 addresses reach more resolvers for fewer bytes.
             let is_ipv6 = |entry: &Entry| matches!(entry, Entry::Stored { slots, .. } if zone.type_of(slots.start) == DnsType::AAAA);
-            let optional = &plan.additionals[plan.vital_additionals..];
-            let place = plan.vital_additionals
-                + match zone.type_of(set.start) {
-                    _ if is_vital => 0,
-                    DnsType::A => optional.partition_point(|entry| !is_ipv6(entry)),
-                    _ => optional.len(),
-                };
+            let vital = plan.vital_additionals;
+            let peers = if is_vital { 0..vital } else { vital..plan.additionals.len() };
+            let place = match zone.type_of(set.start) {
+                DnsType::A => {
+                    peers.start + plan.additionals[peers].partition_point(|it| !is_ipv6(it))
+                }
+                _ => peers.end,
+            };
             plan.additionals.insert(place, Entry::Stored { slots, owner, max_ttl: u32::MAX });
             plan.vital_additionals += usize::from(is_vital);
         }

@@ -12,6 +12,10 @@ use crate::{Catalog, DnsType, Zone};
 /// The most aliases in one answer. A resolver asks again from the last of a longer chain.
 const MAX_CHAIN: usize = 16;
 
+/// A node, or with [`ASKED_SET`] the first slot of a set. A zone has fewer than 2^31 of either.
+type Source = u32;
+const ASKED_SET: Source = 1 << 31;
+
 impl Plan {
     /// Plans the answer, and returns the zone that it comes from, if there is one.
     #[inline]
@@ -68,9 +72,9 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Adds what the zone says of `name`. Returns the node that says it, and the name that an
+    /// Adds what the zone says of `name`. Returns what says it, and the name that an
     /// alias leads on to.
-    fn step(&mut self, name: Span) -> (NodeId, Option<Span>) {
+    fn step(&mut self, name: Span) -> (Source, Option<Span>) {
         let (id, is_exact) = self.zone.descend(self.plan.name(name));
         let node = self.zone.node(id);
 
@@ -79,10 +83,10 @@ impl Search<'_> {
                 self.refer(id);
                 (id, None)
             }
-            _ if is_exact => (id, self.answer_from(id, name, None)),
+            _ if is_exact => self.answer_from(id, name, None),
             Role::Redirection => (id, self.redirect(id, name)),
             _ => match self.wildcard_under(id) {
-                Some(wildcard) => (wildcard, self.answer_from(wildcard, name, Some(id))),
+                Some(wildcard) => self.answer_from(wildcard, name, Some(id)),
                 None => {
                     // After a chain, the code speaks of its last name (RFC 6604, section 3).
                     self.plan.rcode = Rcode::NX_DOMAIN;
@@ -103,15 +107,24 @@ impl Search<'_> {
     }
 
     /// Answers for `name` from a node, which is a wildcard if it has an `encloser`.
-    fn answer_from(&mut self, id: NodeId, name: Span, encloser: Option<NodeId>) -> Option<Span> {
+    fn answer_from(
+        &mut self,
+        id: NodeId,
+        name: Span,
+        encloser: Option<NodeId>,
+    ) -> (Source, Option<Span>) {
         // The question's name is written as a pointer to it, and so keeps its letter case.
         let owner = (encloser.is_some() || self.plan.visited.is_empty()).then_some(name);
-        let mut target = None;
+        let (mut source, mut target) = (id, None);
 
         if let Some(set) = self.asked_set(id) {
+            source = ASKED_SET | set.start;
             self.add_answer(Entry::of(set, self.dnssec_ok, owner));
             self.add_addresses_for(set, None);
-        } else if self.r#type == DnsType::RRSIG && self.zone.signatures(id).next().is_some() {
+        } else if self.r#type == DnsType::RRSIG
+            && let Some(first) = self.zone.signatures(id).next()
+        {
+            source = ASKED_SET | first;
             self.add_answer(Entry::Signatures { node: id, owner });
         } else if let Some(alias) = self.zone.set(id, DnsType::CNAME)
             // These can stand beside an alias, so they are asked of it (RFC 4035, section 2.5).
@@ -127,13 +140,13 @@ impl Search<'_> {
             if let Some(encloser) = encloser {
                 self.prove_encloser(name, encloser);
             }
-            return None;
+            return (id, None);
         }
 
         if let Some(encloser) = encloser {
             self.prove_no_closer_name(name, encloser);
         }
-        target
+        (source, target)
     }
 
     #[inline]

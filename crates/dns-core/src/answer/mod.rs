@@ -26,7 +26,8 @@ pub(crate) struct Question<'a> {
 pub(crate) struct Plan {
     rcode: Rcode,
     authoritative: bool,
-    /// The place in the zones that made the answer. Random names under it share it.
+    /// What made the answer: the set that was asked for, or else a node. Whatever a flood can vary
+    /// in its questions without changing the answer leaves this the same.
     pub(crate) subject: u64,
     answers: Vec<Entry>,
     authorities: Vec<Entry>,

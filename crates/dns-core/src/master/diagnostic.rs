@@ -69,6 +69,8 @@ impl Place {
 #[derive(Default)]
 pub(super) struct Log {
     pub(super) files: Vec<PathBuf>,
+    /// Something was found that a wrong name for the zone would explain.
+    pub(super) doubts_origin: bool,
     diagnostics: Vec<(Place, Diagnostic)>,
     errors: usize,
     warnings: usize,

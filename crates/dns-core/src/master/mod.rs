@@ -52,6 +52,18 @@ pub struct Report {
     pub zone: Option<Zone>,
     /// Up to 100 errors and 100 warnings, and a word on any that are left out.
     pub diagnostics: Vec<Diagnostic>,
+    /// The name that the zone was taken to have, if none was given and that may be why it failed.
+    pub doubtful_origin: Option<Guess>,
+}
+
+/// The name of a zone that the caller did not give, by where it came from.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Guess {
+    /// It is the [default origin](Reader::with_default_origin).
+    Default(NameBuf),
+    /// It is the owner of the first SOA record.
+    Soa(NameBuf),
 }
 
 impl<'a> Reader<'a> {
@@ -98,7 +110,7 @@ impl Zone {
     /// Reads the text of a zone file, or gives its first error. For warnings and `$INCLUDE`, use a
     /// [`Reader`].
     pub fn parse(origin: Name<'_>, text: &str) -> Result<Zone, Diagnostic> {
-        let Report { zone, diagnostics } =
+        let Report { zone, diagnostics, .. } =
             Reader::new().with_origin(origin).read("", text.as_bytes());
 
         zone.ok_or_else(|| {

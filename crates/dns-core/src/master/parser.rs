@@ -9,7 +9,7 @@ use super::diagnostic::{Log, Place};
 use super::generate::Budget;
 use super::lexer::{Entry, Lexer};
 use super::records::Records;
-use super::{Open, Reader, Report};
+use super::{Guess, Open, Reader, Report};
 use crate::text::{self, Encoder, Fields, Mistake, WireName, excerpt};
 use crate::{DnsClass, DnsType};
 
@@ -38,6 +38,7 @@ pub(super) struct Parser<'a> {
     pub(super) default_ttl: Option<u32>,
     last_ttl: Option<u32>,
     apex: Option<WireName>,
+    guess: Option<Guess>,
     encoder: Encoder,
     records: Records,
     pub(super) log: Log,
@@ -62,6 +63,7 @@ impl<'a> Parser<'a> {
             default_ttl: None,
             last_ttl: None,
             apex: apex.map(|name| name.as_name().into()),
+            guess: None,
             encoder: Encoder::new(),
             records,
             log,
@@ -95,7 +97,9 @@ impl<'a> Parser<'a> {
     pub(super) fn finish(mut self) -> Report {
         // With records missing, what is wrong with the whole would only mislead.
         let zone = if self.log.has_errors() { None } else { self.records.finish(&mut self.log) };
-        Report { zone, diagnostics: self.log.finish() }
+        let doubtful_origin = self.guess.filter(|_| zone.is_none() && self.log.doubts_origin);
+
+        Report { zone, diagnostics: self.log.finish(), doubtful_origin }
     }
 
     pub(super) fn place(&self, line: u32) -> Place {
@@ -202,6 +206,9 @@ impl<'a> Parser<'a> {
     /// Makes the current owner the name of the zone.
     fn start_zone(&mut self) {
         let Some(owner) = self.scope.owner.get() else { return };
+
+        let is_default = self.scope.is_guessed && self.scope.origin.get() == Some(owner);
+        self.guess = Some(if is_default { Guess::Default } else { Guess::Soa }(owner.into()));
 
         self.records.start(owner, &mut self.log);
         self.apex = Some(self.scope.owner.clone());

@@ -60,5 +60,6 @@ impl Records {
 }
 
 fn report(log: &mut Log, place: Place, flaw: &Flaw) {
+    log.doubts_origin |= flaw.doubts_origin();
     if flaw.is_fatal() { log.error(place, flaw) } else { log.warning(place, flaw) }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::access::Access;
 use super::cookie::Bakery;
 use super::limiter::Limiter;
 use crate::{Catalog, Settings};
@@ -14,6 +15,7 @@ use crate::{Catalog, Settings};
 pub struct Authority {
     pub(super) catalog: Catalog,
     pub(super) settings: Settings,
+    pub(super) access: Access,
     pub(super) bakery: Bakery,
     pub(super) limiter: Option<Limiter>,
 }
@@ -25,7 +27,8 @@ impl Authority {
 
         let bakery = Bakery::new(settings.cookie_secret);
         let limiter = settings.rate_limit.clone().map(Limiter::new);
-        Arc::new(Self { catalog, settings, bakery, limiter })
+        let access = Access::new(&settings);
+        Arc::new(Self { catalog, settings, access, bakery, limiter })
     }
 
     /// The zones.

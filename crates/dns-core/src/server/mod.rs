@@ -1,5 +1,6 @@
 //! An authoritative server: requests and the time go in, responses come out.
 
+mod access;
 mod authority;
 mod cache;
 mod cookie;
@@ -7,15 +8,18 @@ mod counters;
 mod limiter;
 mod memo;
 mod network;
+mod refusal;
 mod reply;
 mod request;
 mod responder;
 mod settings;
 mod transfer;
+mod turn;
 
 pub use authority::Authority;
 pub use counters::{Counter, Counters};
 pub use network::{Network, ParseNetworkError};
+pub use refusal::Refusal;
 pub use responder::{Client, Outcome, Responder};
 pub use settings::{RateLimit, Settings, TransferRule};
 pub use transfer::Transfer;

@@ -46,14 +46,15 @@ impl FromStr for Network {
         let network =
             Self::around(address, prefix.ok_or(ParseNetworkError(Problem::Prefix(bits)))?);
 
-        // Guessing could let in many more clients than were meant.
-        if network.first != address {
-            return Err(ParseNetworkError(Problem::HostBits(network)));
-        }
-        Ok(match address.to_canonical() {
+        let has_host_bits = network.first != address;
+
+        let network = match network.first.to_canonical() {
             IpAddr::V4(v4) if address.is_ipv6() => Self::around(v4.into(), network.prefix - 96),
             _ => network,
-        })
+        };
+
+        // Guessing in silence could let in many more clients than were meant.
+        if has_host_bits { Err(ParseNetworkError(Problem::HostBits(network))) } else { Ok(network) }
     }
 }
 
@@ -72,6 +73,16 @@ enum Problem {
     Address,
     Prefix(u8),
     HostBits(Network),
+}
+
+impl ParseNetworkError {
+    /// The network around the address, if the only fault is that bits are set after the prefix.
+    pub fn network(&self) -> Option<Network> {
+        match self.0 {
+            Problem::HostBits(network) => Some(network),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for ParseNetworkError {

@@ -8,10 +8,18 @@ use crate::formats::edns::Edns;
 use crate::formats::edns_option::Kind;
 use crate::formats::envelope::Envelope;
 use crate::formats::plain_query::PlainQuery;
+use crate::name::MAX_NAME;
 use crate::{DnsClass, DnsType, Name};
 
 /// The bytes of a question beside its name.
 const TYPE_AND_CLASS: usize = 4;
+
+/// The most records in a request that is read. None needs more than an SOA, an OPT and a TSIG,
+/// whereas thousands, with long chains of pointers for names, would take milliseconds.
+const MAX_RECORDS: u32 = 8;
+
+/// The bytes of a header and the longest question.
+const MAX_START: usize = 12 + MAX_NAME + TYPE_AND_CLASS;
 
 /// As much of a request as could be read.
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +98,19 @@ impl<'a> Request<'a> {
             checking_disabled: header.checking_disabled(),
         });
 
-        request.fault = match (Opcode(header.opcode()), request.read_sections(bytes)) {
+        // There is at most one question (RFC 9619).
+        let counts = [header.answer_count(), header.authority_count(), header.additional_count()];
+        let is_small = header.question_count() <= 1
+            && counts.into_iter().map(u32::from).sum::<u32>() <= MAX_RECORDS;
+
+        let outcome = if let Some(Ok(message)) = is_small.then(|| Dns::parse(bytes)) {
+            request.read_sections(message, bytes)
+        } else {
+            request.question = salvage_question(bytes);
+            Err(Code::FORM_ERR)
+        };
+
+        request.fault = match (Opcode(header.opcode()), outcome) {
             (Opcode::QUERY, outcome) | (_, outcome @ Err(Code::BAD_VERS)) => outcome.err(),
             // We are nobody's secondary (RFC 1996, section 3.10).
             (Opcode::NOTIFY, Ok(())) if request.question.is_some() => Some(Code::REFUSED),
@@ -101,16 +121,7 @@ impl<'a> Request<'a> {
     }
 
     /// Bytes after the last record are ignored, as NSD and BIND do.
-    fn read_sections(&mut self, bytes: &'a [u8]) -> Result<(), Code> {
-        let Ok(message) = Dns::parse(bytes) else {
-            self.question = salvage_question(bytes);
-            return Err(Code::FORM_ERR);
-        };
-
-        // RFC 9619.
-        if message.question_count() > 1 {
-            return Err(Code::FORM_ERR);
-        }
+    fn read_sections(&mut self, message: Dns<'a>, bytes: &'a [u8]) -> Result<(), Code> {
         if let Some(question) = message.questions().next() {
             self.question = Some(Asked::of(question, bytes).ok_or(Code::FORM_ERR)?);
         }
@@ -172,10 +183,11 @@ impl<'a> Asked<'a> {
     }
 }
 
-/// The question of a message that is cut, by which its sender can match our complaint to it.
+/// The question of a message that is not read, by which its sender can match our complaint to it.
 #[cold]
 fn salvage_question(bytes: &[u8]) -> Option<Asked<'_>> {
-    let message = Dns::parse_partial(bytes).ok().filter(|it| it.question_count == Some(1))?;
+    let start = &bytes[..bytes.len().min(MAX_START)];
+    let message = Dns::parse_partial(start).ok().filter(|it| it.question_count == Some(1))?;
     Asked::of(message.questions?.next()?, bytes)
 }
 

@@ -56,7 +56,7 @@ impl fmt::Debug for Settings {
 pub struct TransferRule {
     network: Option<Network>,
     key: Option<NameBuf>,
-    zone: Option<NameBuf>,
+    pub(super) zone: Option<NameBuf>,
 }
 
 impl TransferRule {
@@ -82,16 +82,17 @@ impl TransferRule {
         Self { zone: Some(origin.into()), ..self }
     }
 
-    pub(super) fn allows(&self, address: IpAddr, key: Option<Name<'_>>, zone: Name<'_>) -> bool {
+    /// Whether a client meets its conditions, whatever the zone.
+    pub(super) fn admits(&self, address: IpAddr, key: Option<Name<'_>>) -> bool {
         self.network.is_none_or(|network| network.contains(address))
-            && self.zone.as_ref().is_none_or(|origin| origin.as_name() == zone)
             && self.key.as_ref().is_none_or(|wanted| key == Some(wanted.as_name()))
     }
 }
 
 /// A cap on like responses to one network, so that forged requests cannot aim the server at it.
 ///
-/// It spares TCP, and requests with a valid server cookie or signature, whose senders are known.
+/// It spares TCP, and requests with a valid server cookie, whose senders are known. A signature
+/// proves no address, since it can be replayed from any.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RateLimit {

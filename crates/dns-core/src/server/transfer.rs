@@ -38,7 +38,7 @@ pub(super) fn grant(
     }
 
     let zone = authority.catalog.get(asked.name).ok_or(Code::NOT_AUTH)?;
-    if !authority.settings.transfers.iter().any(|rule| rule.allows(address, key, asked.name)) {
+    if !authority.access.allows(address, key, asked.name) {
         return Err(Code::REFUSED);
     }
 
@@ -74,6 +74,7 @@ struct State {
     signer: Option<Box<Signer>>,
     /// The records that are out. The SOA counts twice, as the first and as the last.
     sent: usize,
+    has_failed: bool,
     message: Vec<u8>,
 }
 
@@ -85,12 +86,31 @@ impl Transfer {
         signer: Option<Box<Signer>>,
     ) -> Self {
         let (question, name) = (asked.bytes.into(), asked.name.into());
-        Self(Box::new(State { zone, question, name, frame, signer, sent: 0, message: Vec::new() }))
+        Self(Box::new(State {
+            zone,
+            question,
+            name,
+            frame,
+            signer,
+            sent: 0,
+            has_failed: false,
+            message: Vec::new(),
+        }))
     }
 
     /// The zone that is being sent.
     pub fn zone(&self) -> &Zone {
         &self.0.zone
+    }
+
+    /// The name of the key that the request was signed with.
+    pub fn key_name(&self) -> Option<Name<'_>> {
+        self.0.signer.as_ref()?.key_name()
+    }
+
+    /// Whether it has ended before the whole zone was out, because a record did not fit.
+    pub fn has_failed(&self) -> bool {
+        self.0.has_failed
     }
 
     /// Writes the next message and returns its length, until all are out.
@@ -99,7 +119,7 @@ impl Transfer {
     /// bytes. Most messages take 16 KiB.
     pub fn next_message(&mut self, now: SystemTime, buffer: &mut [u8]) -> Option<usize> {
         let state = &mut *self.0;
-        if state.sent > state.zone.len() {
+        if state.has_failed || state.sent > state.zone.len() {
             return None;
         }
 
@@ -109,15 +129,16 @@ impl Transfer {
         let content = if state.fill(room.min(USUAL_SIZE)) || state.fill(room) {
             Content::of(&state.message, state.question.len())
         } else {
-            state.sent = usize::MAX;
+            state.has_failed = true;
             Content::bare(Code::SERV_FAIL)
         };
 
-        let len = state.frame.write(&state.question, &content, buffer).ok()?;
-        match &mut state.signer {
-            Some(signer) => signer.sign(buffer, len, now).ok(),
-            None => Some(len),
+        let mut len = state.frame.write(&state.question, &content, buffer).ok();
+        if let Some(signer) = &mut state.signer {
+            len = len.and_then(|len| signer.sign(buffer, len, now).ok());
         }
+        state.has_failed |= len.is_none();
+        len
     }
 }
 

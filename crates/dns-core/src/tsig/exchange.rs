@@ -30,6 +30,8 @@ pub struct Exchange {
     /// What the next one covers before its own message: the last MAC, and the unsigned messages.
     backlog: Vec<u8>,
     unsigned: usize,
+    /// What was wrong with a message that joined the chain all the same, since its MAC was right.
+    blemish: Option<Error>,
 }
 
 /// What a TSIG record says beside its MAC.
@@ -50,7 +52,7 @@ impl Claims<'_> {
 impl Exchange {
     /// Starts an exchange.
     pub fn new(key: Key) -> Self {
-        Self { key, signatures: 0, backlog: Vec::new(), unsigned: 0 }
+        Self { key, signatures: 0, backlog: Vec::new(), unsigned: 0, blemish: None }
     }
 
     /// Signs the message in the first `len` bytes of `buffer`, and returns its new length.
@@ -75,8 +77,10 @@ impl Exchange {
         }
     }
 
-    /// Checks that there was a response, and that the last one was signed.
+    /// Checks that there was a response, that the last one was signed, and that no signature in
+    /// the chain was out of time or shortened.
     pub fn finish(self) -> Result<(), Error> {
+        self.blemish.map_or(Ok(()), Err)?;
         if self.signatures >= 2 && self.unsigned == 0 { Ok(()) } else { Err(Error::Unsigned) }
     }
 
@@ -122,13 +126,15 @@ impl Exchange {
         }
         self.advance(theirs)?;
 
-        if seconds(now).abs_diff(time) > fudge.into() {
+        let verdict = if seconds(now).abs_diff(time) > fudge.into() {
             Err(Error::WrongTime)
         } else if theirs.len() < full {
             Err(Error::Shortened)
         } else {
             Ok(())
-        }
+        };
+        self.blemish = self.blemish.or(verdict.err());
+        verdict
     }
 
     /// The MAC over `covered` and the claims.

@@ -1,5 +1,6 @@
 //! A server's side of a signed request (RFC 8945, sections 5.2 and 5.3).
 
+use std::collections::HashMap;
 use std::time::SystemTime;
 
 use wireloom_protocols::dns_record::TsigBuilder;
@@ -25,32 +26,41 @@ pub(crate) enum Reception {
 #[derive(Debug)]
 pub(crate) enum Signer {
     Valid(Exchange),
-    /// The client has the key, so it gets an error that it can trust, under its own time.
+    /// The client has the key, so it gets an error that it can trust, under its own time and
+    /// fudge (RFC 8945, section 5.2.3).
     SignedError {
         exchange: Exchange,
         error: u16,
         time: u64,
+        fudge: u16,
     },
     /// Signing for a client that has not shown the key would make us an oracle.
     UnsignedError {
         key: NameBuf,
         algorithm: NameBuf,
         error: u16,
+        request_len: usize,
     },
 }
 
-pub(crate) fn receive(keys: &[Key], request: &[u8], now: SystemTime) -> Reception {
+pub(crate) fn receive(keys: &HashMap<NameBuf, Key>, request: &[u8], now: SystemTime) -> Reception {
     let Ok(Some(seal)) = Seal::of(request) else { return Reception::Malformed };
 
     let unsigned = |error| {
         let (key, algorithm) = (seal.key_name.into(), seal.fields.algorithm_name().into());
-        Reception::Invalid(Signer::UnsignedError { key, algorithm, error })
+        Reception::Invalid(Signer::UnsignedError {
+            key,
+            algorithm,
+            error,
+            request_len: request.len(),
+        })
     };
     let signed = |exchange, error| {
-        Reception::Invalid(Signer::SignedError { exchange, error, time: seal.fields.time_signed() })
+        let (time, fudge) = (seal.fields.time_signed(), seal.fields.fudge());
+        Reception::Invalid(Signer::SignedError { exchange, error, time, fudge })
     };
 
-    let Some(key) = keys.iter().find(|key| key.name() == seal.key_name) else {
+    let Some(key) = keys.get(&NameBuf::from(seal.key_name)) else {
         return unsigned(BAD_KEY);
     };
     let mut exchange = Exchange::new(key.clone());
@@ -74,6 +84,31 @@ impl Signer {
         }
     }
 
+    /// The key that the client named and the error that it gets, unless its signature is valid.
+    pub(crate) fn complaint(&self) -> Option<(Name<'_>, &'static str)> {
+        let (key, error) = match self {
+            Self::Valid(_) => return None,
+            Self::SignedError { exchange, error, .. } => (exchange.key.name(), *error),
+            Self::UnsignedError { key, error, .. } => (key.as_name(), *error),
+        };
+        let error = match error {
+            BAD_KEY => "BADKEY",
+            BAD_SIG => "BADSIG",
+            BAD_TIME => "BADTIME",
+            _ => "BADTRUNC",
+        };
+        Some((key, error))
+    }
+
+    /// The longest datagram that may carry its record. Anyone can provoke an unsigned error, which
+    /// spells out names that were pointers in the request, so that one must not amplify.
+    pub(crate) fn udp_allowance(&self) -> usize {
+        match self {
+            Self::UnsignedError { request_len, .. } => *request_len,
+            _ => usize::MAX,
+        }
+    }
+
     /// The bytes to leave free for a response with records.
     pub(crate) fn overhead(&self) -> usize {
         let Self::Valid(Exchange { key, .. }) = self else { return 0 };
@@ -91,14 +126,14 @@ impl Signer {
     ) -> Result<usize, Error> {
         match self {
             Self::Valid(exchange) => exchange.sign(buffer, len, now),
-            Self::SignedError { exchange, error, time } => {
+            Self::SignedError { exchange, error, time, fudge } => {
                 let clock = TsigClockBuilder::new(seconds(now)).to_vec().unwrap_or_default();
                 let other = if *error == BAD_TIME { &clock[..] } else { &[] };
 
-                let claims = Claims { time: *time, error: *error, other, ..Claims::at(now) };
+                let claims = Claims { time: *time, fudge: *fudge, error: *error, other };
                 exchange.sign_claims(buffer, len, claims)
             }
-            Self::UnsignedError { key, algorithm, error } => {
+            Self::UnsignedError { key, algorithm, error, .. } => {
                 let id = seal::id_of(buffer)?;
                 let fields = TsigBuilder::new(algorithm.as_name(), seconds(now), b"", id);
 

@@ -11,6 +11,14 @@ use crate::{DnsType, Name, NameBuf};
 /// Offsets have 32 bits. The margin holds one more record, and all the ancestors of its owner.
 const MAX_BYTES: usize = u32::MAX as usize - (1 << 20);
 
+/// The bytes of a record before its data, if its owner is a pointer.
+const RECORD_HEAD: usize = 12;
+
+/// What the longest message holds after its header, and a question for `owner`.
+fn room_for_answers(owner: &[u8]) -> usize {
+    usize::from(u16::MAX) - 12 - (owner.len() + 4)
+}
+
 /// Makes a [`Zone`] from records, in any order.
 ///
 /// Duplicates are dropped, and the records of one name and type get one TTL.
@@ -26,7 +34,7 @@ pub struct ZoneBuilder {
 pub(super) struct Arrival {
     pub(super) slot: Slot,
     pub(super) node: NodeId,
-    /// Counts the changes of owner before it.
+    /// Counts the changes of owner before it, of which another spelling is one.
     pub(super) run: u32,
 }
 
@@ -51,7 +59,8 @@ impl ZoneBuilder {
     }
 
     /// Checks the zone as a whole: it needs an SOA and an NS at its origin, a CNAME must be alone
-    /// at its name, and no name can have two SOAs, CNAMEs or DNAMEs.
+    /// at its name, and no name can have two SOAs, CNAMEs or DNAMEs. A set must fit in a message,
+    /// and the origin can have no DS, and no NSEC3 parameters that cannot be served.
     pub fn finish(self) -> Result<Zone, ZoneError> {
         settle::zone(self.tree, &self.arrivals, &mut |_, _| {}).map_err(ZoneError)
     }
@@ -83,13 +92,16 @@ impl ZoneBuilder {
         let is_soa = record.r#type() == DnsType::SOA;
         let last = self.arrivals.last().copied();
 
+        if usize::from(record.length()) + RECORD_HEAD > room_for_answers(spelling) {
+            return Err(Flaw::Oversized { owner: owner.into(), r#type: record.r#type() });
+        }
+
+        let goes_on = last.is_some_and(|last| self.tree.name(last.slot.owner) == spelling);
         let (node, owner) = match last {
-            Some(last) if !is_soa && self.tree.name(last.slot.owner) == spelling => {
-                (last.node, last.slot.owner)
-            }
+            Some(last) if goes_on && !is_soa => (last.node, last.slot.owner),
             _ => self.place(owner, spelling, is_soa)?,
         };
-        let run = last.map_or(0, |last| last.run + u32::from(last.node != node));
+        let run = last.map_or(0, |last| last.run + u32::from(!goes_on));
         let slot = Slot { owner, body: self.tree.store(record.as_bytes()), rank };
 
         self.arrivals.push(Arrival { slot, node, run });

@@ -8,7 +8,7 @@ use crate::DnsType;
 use crate::name::split;
 
 /// The only hash algorithm of NSEC3 (RFC 5155, section 11).
-const SHA1: u8 = 1;
+pub(super) const SHA1: u8 = 1;
 
 type Hash = [u8; 20];
 

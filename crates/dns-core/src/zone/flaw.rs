@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::audit::MAX_ITERATIONS;
 use crate::{DnsType, NameBuf};
 
 /// Why a record, or a whole zone, is refused.
@@ -22,6 +23,14 @@ pub(crate) enum Flaw {
     Duplicate { owner: NameBuf, r#type: DnsType },
     TtlDiffers { owner: NameBuf, r#type: DnsType, used: u32 },
     NoAddress { server: NameBuf },
+    UnderDname { server: NameBuf, dname: NameBuf },
+    NoGlue { server: NameBuf },
+    MxIsAddress { exchange: NameBuf },
+    ManyIterations(u16),
+    TooManyIterations(u16),
+    UnknownHash { algorithm: u8, is_only_kind: bool },
+    DsAtApex { origin: NameBuf },
+    Oversized { owner: NameBuf, r#type: DnsType },
     Invalid(wireloom_wire::Error),
     MetaType(DnsType),
     TooLarge,
@@ -34,9 +43,23 @@ pub(crate) enum Flaw {
 impl Flaw {
     /// Whether the zone cannot be served. Otherwise the flaw is a warning.
     pub(crate) fn is_fatal(&self) -> bool {
-        use Flaw::{Duplicate, NoAddress, OutOfZone, TtlDiffers};
+        match self {
+            Self::OutOfZone { .. }
+            | Self::Duplicate { .. }
+            | Self::TtlDiffers { .. }
+            | Self::NoAddress { .. }
+            | Self::UnderDname { .. }
+            | Self::NoGlue { .. }
+            | Self::MxIsAddress { .. }
+            | Self::ManyIterations(_) => false,
+            Self::UnknownHash { is_only_kind, .. } => *is_only_kind,
+            _ => true,
+        }
+    }
 
-        !matches!(self, OutOfZone { .. } | Duplicate { .. } | TtlDiffers { .. } | NoAddress { .. })
+    /// Whether a wrong name for the zone would explain it.
+    pub(crate) fn doubts_origin(&self) -> bool {
+        matches!(self, Self::OutOfZone { .. } | Self::MisplacedSoa { .. } | Self::Missing { .. })
     }
 }
 
@@ -54,6 +77,45 @@ impl fmt::Display for Flaw {
             }
             Self::NoAddress { server } => {
                 write!(f, "the name server {server} is in this zone, but has no A or AAAA record")
+            }
+            Self::UnderDname { server, dname } => {
+                write!(
+                    f,
+                    "the name server {server} lies under the DNAME of {dname}, so it is an alias"
+                )
+            }
+            Self::NoGlue { server } => {
+                write!(
+                    f,
+                    "the name server {server} is in the zone that it serves, but has no glue (A or AAAA)"
+                )
+            }
+            Self::MxIsAddress { exchange } => {
+                write!(
+                    f,
+                    "the mail exchanger {exchange} looks like an address; MX needs a host name"
+                )
+            }
+            Self::ManyIterations(count) => {
+                write!(f, "{count} NSEC3 iterations make every denial slow; sign with 0 (RFC 9276)")
+            }
+            Self::TooManyIterations(count) => {
+                write!(
+                    f,
+                    "{count} NSEC3 iterations are more than {MAX_ITERATIONS}; sign with 0 (RFC 9276)"
+                )
+            }
+            Self::UnknownHash { algorithm, .. } => {
+                write!(
+                    f,
+                    "the NSEC3 hash algorithm {algorithm} is unknown; only 1 (SHA-1) is defined"
+                )
+            }
+            Self::DsAtApex { origin } => {
+                write!(f, "the DS record of {origin} belongs in its parent zone")
+            }
+            Self::Oversized { owner, r#type } => {
+                write!(f, "the {type} data of {owner} does not fit in a message of 65,535 bytes")
             }
             Self::Invalid(error) => write!(f, "the record is invalid: {error}"),
             Self::MetaType(r#type) => write!(f, "type {type} is for messages, not for zones"),

@@ -1,7 +1,9 @@
 //! A zone in memory.
 
+mod audit;
 mod builder;
 mod chain;
+mod duplicates;
 mod flaw;
 mod settle;
 mod tree;
@@ -114,6 +116,25 @@ impl Zone {
         let all = nodes.into_iter().flat_map(|id| self.node(id).slots.clone());
 
         soa.clone().chain(all.filter(move |slot| !soa.contains(slot))).map(|slot| self.record(slot))
+    }
+
+    /// Whether `other` has the same records, in whatever order and however their owners are spelled.
+    pub fn has_same_records(&self, other: &Self) -> bool {
+        fn collect<'a>(zone: &'a Zone, id: NodeId, bodies: &mut Vec<&'a [u8]>) {
+            bodies.clear();
+            bodies.extend(zone.node(id).slots.clone().map(|slot| zone.body(slot).as_bytes()));
+            bodies.sort_unstable();
+        }
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+
+        self.len() == other.len()
+            && (0..self.tree.nodes.len() as NodeId).all(|id| {
+                other.get(self.key(id)).is_some_and(|twin| {
+                    collect(self, id, &mut ours);
+                    collect(other, twin, &mut theirs);
+                    ours == theirs
+                })
+            })
     }
 
     #[inline]

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use wireloom_protocols::dns_record::{Data, DnsRecord, DnsRecordEditor};
+use wireloom_protocols::dns_record::{Data, DnsRecordEditor};
 
 use super::builder::Arrival;
+use super::duplicates::Duplicates;
 use super::tree::{APEX, NodeId, Role, Tree};
-use super::{Denial, Flaw, Rank, Slot, Soa, Zone, stored_record};
-use crate::name::{KeyBuffer, is_within, trusted};
-use crate::record::lower_names;
+use super::{Denial, Flaw, Rank, Slot, Soa, Zone, audit, stored_record};
+use crate::name::trusted;
 use crate::{DnsType, NameBuf};
 
 /// The types of which a name can have one record.
@@ -18,6 +18,11 @@ const SINGLETONS: [DnsType; 3] = [DnsType::SOA, DnsType::CNAME, DnsType::DNAME];
 const BESIDE_CNAME: [DnsType; 5] =
     [DnsType::CNAME, DnsType::NSEC, DnsType::NSEC3, DnsType::KEY, DnsType::SIG];
 
+/// The most bytes in a set, with each record counted as its data and the length of that. This is
+/// BIND's measure of what fits in a message. A set near it can still be too long for any answer, and
+/// is then sent only in transfers.
+const MAX_SET: usize = 65_512;
+
 /// Makes the zone, or returns the first fatal flaw. `report` hears of all flaws.
 pub(super) fn zone(
     mut tree: Tree,
@@ -25,8 +30,8 @@ pub(super) fn zone(
     report: &mut dyn FnMut(Option<usize>, Flaw),
 ) -> Result<Zone, Flaw> {
     let mut order = group_by_node(&mut tree, arrivals);
-    let (slots, scratch) = (Vec::with_capacity(arrivals.len()), Scratch::default());
-    let mut settler = Settler { tree, arrivals, slots, scratch, report, fatal: None };
+    let (slots, duplicates) = (Vec::with_capacity(arrivals.len()), Duplicates::default());
+    let mut settler = Settler { tree, arrivals, slots, duplicates, report, fatal: None };
 
     for id in 0..settler.tree.nodes.len() {
         let Range { start, end } = settler.tree.nodes[id].slots;
@@ -61,7 +66,7 @@ struct Settler<'a> {
     tree: Tree,
     arrivals: &'a [Arrival],
     slots: Vec<Slot>,
-    scratch: Scratch,
+    duplicates: Duplicates,
     report: &'a mut dyn FnMut(Option<usize>, Flaw),
     fatal: Option<Flaw>,
 }
@@ -120,16 +125,25 @@ impl Settler<'_> {
         if r#type != DnsType::SIG {
             self.unify_ttls(numbers, r#type);
         }
-        self.scratch.find_repeats(numbers.iter().map(|it| stored_record(&self.tree, body(it))));
+        let records = numbers.iter().map(|it| stored_record(&self.tree, body(it)));
+        self.duplicates.find(records, |index| arrivals[numbers[index] as usize].run);
 
+        let start = self.slots.len();
         for (index, &number) in numbers.iter().enumerate() {
-            if self.scratch.is_repeat[index] {
-                self.flag(Some(number), Flaw::Duplicate { owner: self.owner(number), r#type });
-            } else if index > 0 && SINGLETONS.contains(&r#type) {
-                self.flag(Some(number), Flaw::Repeated { owner: self.owner(number), r#type });
-            } else {
-                self.slots.push(arrivals[number as usize].slot);
+            match self.duplicates.spellings[index] {
+                None => {
+                    self.flag(Some(number), Flaw::Duplicate { owner: self.owner(number), r#type })
+                }
+                Some(_) if index > 0 && SINGLETONS.contains(&r#type) => {
+                    self.flag(Some(number), Flaw::Repeated { owner: self.owner(number), r#type });
+                }
+                Some(kept) => self.slots.push(arrivals[numbers[kept] as usize].slot),
             }
+        }
+
+        let size = |slot: &Slot| 2 + usize::from(stored_record(&self.tree, slot.body).length());
+        if self.slots[start..].iter().map(size).sum::<usize>() > MAX_SET {
+            self.flag(Some(numbers[0]), Flaw::Oversized { owner: self.owner(numbers[0]), r#type });
         }
     }
 
@@ -176,12 +190,15 @@ impl Settler<'_> {
         zone.soa = summarise_soa(&zone).unwrap_or_default();
         zone.denial = Denial::of(&zone);
 
-        for (slot, server) in servers_without_address(&zone) {
+        let mut fatal = None;
+        audit::zone(&zone, &mut |slot, flaw| {
+            if flaw.is_fatal() {
+                fatal.get_or_insert_with(|| flaw.clone());
+            }
             let body = zone.slots[slot as usize].body;
-            let number = arrivals.partition_point(|arrival| arrival.slot.body < body);
-            report(Some(number), Flaw::NoAddress { server });
-        }
-        Ok(zone)
+            report(Some(arrivals.partition_point(|arrival| arrival.slot.body < body)), flaw);
+        });
+        fatal.map_or(Ok(zone), Err)
     }
 
     fn owner(&self, number: u32) -> NameBuf {
@@ -202,60 +219,4 @@ fn summarise_soa(zone: &Zone) -> Option<Soa> {
     let Ok(Data::Soa(soa)) = record.data() else { return None };
 
     Some(Soa { set, serial: soa.serial(), negative_ttl: soa.minimum().min(record.ttl()) })
-}
-
-/// The zone's own NS records that name a host in it which cannot be reached.
-fn servers_without_address(zone: &Zone) -> impl Iterator<Item = (u32, NameBuf)> {
-    let slots = zone.set(APEX, DnsType::NS).into_iter().flat_map(|set| set.slots(false));
-
-    slots.filter_map(|slot| {
-        let Ok(Data::Ns(record)) = zone.body(slot).data() else { return None };
-        let mut buffer = KeyBuffer::new();
-        let key = Some(buffer.fill(record.server())).filter(|it| is_within(it, zone.apex_key()))?;
-
-        let (id, is_exact) = zone.descend(key);
-        let is_reachable = match zone.node(id) {
-            node if node.role == Role::Delegation => true,
-            node if !is_exact => node.has_wildcard,
-            _ => zone.set(id, DnsType::A).or(zone.set(id, DnsType::AAAA)).is_some(),
-        };
-        (!is_reachable).then(|| (slot, record.server().into()))
-    })
-}
-
-/// Room for finding the duplicates in a set.
-#[derive(Default)]
-struct Scratch {
-    /// The records, with the names in their data in lower case.
-    bytes: Vec<u8>,
-    spans: Vec<(Range<usize>, usize)>,
-    is_repeat: Vec<bool>,
-}
-
-impl Scratch {
-    /// Notes for each record whether an earlier one has the same data.
-    fn find_repeats<'a>(&mut self, records: impl Iterator<Item = DnsRecord<'a>>) {
-        let Self { bytes, spans, is_repeat } = self;
-        bytes.clear();
-        spans.clear();
-
-        for (index, record) in records.enumerate() {
-            let start = bytes.len();
-            let whole = record.as_bytes();
-            bytes.extend_from_slice(whole);
-
-            let data = bytes.len() - usize::from(record.length())..bytes.len();
-            if bytes[data.clone()].iter().any(u8::is_ascii_uppercase) {
-                lower_names(record, &mut bytes[start..]);
-            }
-            spans.push((data, index));
-        }
-
-        spans.sort_unstable_by_key(|(data, index)| (&bytes[data.clone()], *index));
-        is_repeat.clear();
-        is_repeat.resize(spans.len(), false);
-        for [(earlier, _), (data, index)] in spans.array_windows() {
-            is_repeat[*index] = bytes[earlier.clone()] == bytes[data.clone()];
-        }
-    }
 }

@@ -6,9 +6,14 @@ use wireloom_dns_core::protocols::dns::Dns;
 use wireloom_dns_core::{Client, RateLimit};
 
 use crate::client::*;
+use crate::signatures::{key, signed};
 
 fn server() -> Server {
-    Server::with([zone("test", "www A 192.0.2.1\n*.w A 192.0.2.2\nsub NS ns.")], |settings| {
+    let records = "www A 192.0.2.1\nwww TXT x\n*.w A 192.0.2.2\nsub NS ns.\n\
+                   alias CNAME www\n*.c CNAME www\nmoved DNAME test.";
+
+    Server::with([zone("test", records)], |settings| {
+        settings.keys.push(key("ours", b"secret"));
         let limit = settings.rate_limit.insert(RateLimit::new(5));
         limit.exempt.push("203.0.113.0/24".parse().unwrap());
     })
@@ -59,4 +64,41 @@ fn a_client_that_proves_its_address_is_spared() {
     assert_eq!(flood(&mut server, |_| (with_cookie.clone(), udp("192.0.2.1"))), (25, 0));
     assert_eq!(flood(&mut server, |_| (with_cookie.clone(), udp("192.0.2.2"))), (5, 10));
     assert_eq!(flood(&mut server, |_| (query("www.test A"), tcp("192.0.2.2"))), (25, 0));
+}
+
+#[test]
+fn only_a_type_that_has_its_own_answer_counts_apart() {
+    let mut server = server();
+    let ask = |question: &str| (query(question), udp("198.51.100.1"));
+
+    for name in ["alias.test", "x.c.test", "www.moved.test"] {
+        let request = |number| ask(&format!("{name} TYPE{}", 1000 + number % 5));
+        assert_eq!(flood(&mut server, request), (5, 10), "{name}");
+    }
+    assert!(server.count("cache_hits") > 0);
+
+    for question in ["www.test A", "www.test TXT", "alias.test CNAME"] {
+        assert_eq!(flood(&mut server, |_| ask(question)), (5, 10), "{question}");
+    }
+}
+
+#[test]
+fn a_replayed_signature_is_not_spared() {
+    let mut server = server();
+    let (request, _) = signed(query("www.test A"), key("ours", b"secret"), server.now);
+
+    assert_eq!(flood(&mut server, |_| (request.clone(), udp("198.51.100.1"))), (5, 10));
+}
+
+#[test]
+fn a_slipped_error_has_no_signature() {
+    let mut server = server();
+    let (request, _) = signed(query("www.test A"), key("theirs", b"secret"), server.now);
+    let replies = [(); 6].map(|()| server.reply(&request));
+
+    assert_eq!(
+        replies.each_ref().map(|it| Dns::parse(it).unwrap().additional_count()),
+        [1, 1, 1, 1, 1, 0]
+    );
+    assert_eq!(summary(&replies[5]), "NotAuth tc");
 }

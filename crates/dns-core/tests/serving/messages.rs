@@ -1,6 +1,7 @@
 //! Headers, EDNS and sizes.
 
 use wireloom_dns_core::protocols::dns::{Dns, DnsBuilder, Opcode};
+use wireloom_dns_core::protocols::dns_record::{ABuilder, DnsRecordBuilder};
 use wireloom_dns_core::protocols::wire::Emit;
 use wireloom_dns_core::{Client, Outcome};
 
@@ -85,4 +86,36 @@ fn no_buffer_is_too_small() {
             _ => assert!(size < request.len() + 16),
         }
     }
+}
+
+#[test]
+fn a_request_with_many_records_is_not_read() {
+    let mut server = Server::of("www A 192.0.2.1");
+    let mut ask = |opcode, count| {
+        let records =
+            vec![DnsRecordBuilder::new(name("test"), ABuilder::new([0; 4].into())); count];
+        let request = query_with("www.test A", |it| {
+            it.with_opcode(opcode).with_additionals(&records).to_vec().unwrap()
+        });
+        let response = server.send(&request, tcp("::1")).remove(0);
+
+        assert_eq!(Dns::parse(&response).unwrap().question_count(), 1);
+        summary(&response)
+    };
+
+    assert_eq!(ask(Opcode::QUERY, 8), "NoError aa | www.test A 192.0.2.1");
+    assert_eq!([9, 3000].map(|count| ask(Opcode::QUERY, count)), ["FormErr"; 2]);
+    assert_eq!(ask(Opcode::UPDATE, 3000), "NotImp");
+}
+
+#[test]
+fn glue_for_ipv4_comes_first() {
+    let mut server =
+        Server::of("s NS a.s\ns NS b.s\na.s A 192.0.2.1\na.s AAAA ::1\nb.s A 192.0.2.2");
+    let answer = server.ask("s.test A");
+
+    assert!(
+        answer.ends_with("| a.s.test A 192.0.2.1, b.s.test A 192.0.2.2, a.s.test AAAA ::1"),
+        "{answer}"
+    );
 }

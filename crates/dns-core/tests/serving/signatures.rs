@@ -3,6 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use wireloom_dns_core::protocols::dns::Dns;
+use wireloom_dns_core::protocols::dns_record::Data;
 use wireloom_dns_core::tsig::{Algorithm, Error, Exchange, Key};
 
 use crate::client::*;
@@ -82,4 +83,68 @@ fn no_changed_bit_goes_unnoticed() {
             assert!(reply.answer_count() == 0 || reply.additional_count() == 0);
         }
     }
+}
+
+#[test]
+fn a_truncated_response_has_no_records_and_no_error() {
+    let label = "x".repeat(60);
+    let chain: String = (0..6).map(|n| format!("{n}{label} CNAME {}{label}\n", n + 1)).collect();
+    let zone = zone("test", &format!("alias CNAME 0{label}\n{chain}"));
+    let mut server = Server::with([zone], |settings| settings.keys.push(key("ours", b"secret")));
+
+    let (request, mut exchange) = signed(query("alias.test A"), key("ours", b"secret"), server.now);
+    let response = server.reply(&request);
+
+    assert!(server.ask("alias.test A").starts_with("NxDomain"));
+    assert_eq!(summary(&response), "NoError aa tc");
+    assert_eq!(exchange.verify(&response, server.now), Ok(()));
+}
+
+#[test]
+fn a_late_response_is_not_forgotten() {
+    let mut server = server();
+    let (request, mut exchange) = signed(query("test SOA"), key("ours", b"secret"), server.now);
+    let late = server.now + Duration::from_secs(301);
+
+    assert_eq!(exchange.verify(&server.reply(&request), late), Err(Error::WrongTime));
+    assert_eq!(exchange.finish(), Err(Error::WrongTime));
+}
+
+#[test]
+fn badtime_has_the_time_and_the_fudge_of_the_client() {
+    // `test SOA`, signed with `ours` at second 1,000 with a fudge of 7.
+    let request = b"\
+        \x12\x34\x00\x00\x00\x01\x00\x00\x00\x00\x00\x01\x04\x74\x65\x73\x74\x00\x00\x06\x00\x01\
+        \x04\x6f\x75\x72\x73\x00\x00\xfa\x00\xff\x00\x00\x00\x00\x00\x3d\x0b\x68\x6d\x61\x63\x2d\
+        \x73\x68\x61\x32\x35\x36\x00\x00\x00\x00\x00\x03\xe8\x00\x07\x00\x20\xf1\x98\xac\xae\xf7\
+        \xf1\xcc\x9a\x04\x11\x52\xe7\x2c\x88\x83\x7d\xde\x32\x07\x8a\x00\x67\x5a\x9c\xea\x4b\x16\
+        \x33\xe5\xb5\x1e\x85\x12\x34\x00\x00\x00\x00";
+    let response = server().reply(request);
+    let record = Dns::parse(&response).unwrap().additionals().next().unwrap();
+    let Ok(Data::Tsig(tsig)) = record.data() else { panic!("there is no TSIG") };
+
+    assert_eq!((tsig.error(), tsig.time_signed(), tsig.fudge()), (18, 1000, 7));
+}
+
+#[test]
+fn an_error_is_no_longer_than_its_request_or_than_the_client_takes() {
+    let long = ["x".repeat(60).as_str(); 4].join(".");
+    let mut server = Server::with([zone("test", "")], |it| it.keys.push(key(&long, b"secret")));
+
+    // The names of the key and of the algorithm point to the question.
+    let tsig = b"\xc0\x0c\0\xfa\0\xff\0\0\0\0\0\x12\xc0\x0c\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0";
+    for mut request in [query(&format!("{long} A")), edns_query(&format!("{long} A"), 1232, 0, &[])]
+    {
+        request[11] += 1;
+        request.extend(tsig);
+
+        let response = server.reply(&request);
+        assert_eq!(summary(&response), "NotAuth tc");
+        assert!(response.len() <= request.len());
+        assert!(server.send(&request, tcp("::1"))[0].len() > 700);
+    }
+
+    let (request, _) =
+        signed(query(&format!("{long} A")), key(&long, b"secret"), SystemTime::UNIX_EPOCH);
+    assert!(server.reply(&request).len() <= 512);
 }

@@ -18,14 +18,14 @@ fn duplicates_differ_at_most_in_the_case_of_names() {
     let mut zone = started();
     for (ttl, text) in [(10, "host"), (20, "HOST")] {
         zone.add(name("a.test"), ttl, MxBuilder::new(1, name(text))).unwrap();
-        zone.add(name("A.test"), ttl, TxtBuilder::new().with_strings(&[text.as_bytes()])).unwrap();
+        zone.add(name("a.test"), ttl, TxtBuilder::new().with_strings(&[text.as_bytes()])).unwrap();
     }
 
     let zone = zone.finish().unwrap();
     let shown = |it: wireloom_dns_core::Record<'_>| format!("{} {}", it.ttl(), it.data_text());
     let records: Vec<_> = zone.records().skip(2).map(shown).collect();
 
-    assert_eq!(records, ["10 1 host.", "10 \"host\"", "10 \"HOST\""]);
+    assert_eq!(records, ["10 1 HOST.", "10 \"host\"", "10 \"HOST\""]);
 }
 
 #[test]
@@ -44,4 +44,18 @@ fn what_cannot_be_served_is_refused() {
     assert!(refusal(zone).contains("more than one CNAME"));
 
     assert!(refusal(ZoneBuilder::new(name("test"))).contains("no SOA"));
+}
+
+#[test]
+fn a_set_must_fit_in_a_message() {
+    let loads = |records: String| {
+        let text = format!("@ 5 SOA a b 1 1 1 1 1\n@ NS a.\n{records}");
+        let fault = wireloom_dns_core::Zone::parse(name("test"), &text).err();
+        fault.inspect(|it| assert!(it.message().contains("does not fit"), "{it}")).is_none()
+    };
+    let single = |len| format!("a TYPE999 \\# {len} {}", "00".repeat(len));
+    let texts = |count| format!("$GENERATE 1-{count} a TXT ${{0,4}}");
+
+    assert_eq!([65_499, 65_500].map(single).map(loads), [true, false]);
+    assert_eq!([9358, 9359].map(texts).map(loads), [true, false]);
 }

@@ -71,6 +71,15 @@ const UNSUPPORTED: &str = "aaflag aaonly besteffort coflag crypto dns64prefix do
     padding qid qr raflag rrcomments showbadcookie showsearch split tcflag tls tls-ca tls-certfile \
     tls-hostname tls-keyfile trace ttlunits unknownformat yaml zflag";
 
+/// Whether one of [`UNSUPPORTED`], turned on or off, asks for what is done anyway.
+fn changes_nothing(name: &str, on: bool) -> bool {
+    match name {
+        "besteffort" | "crypto" | "split" => on,
+        "fail" => true,
+        _ => !on,
+    }
+}
+
 /// Carries out one option, given without its plus.
 pub(super) fn apply(option: &str, plan: &mut Plan) -> Result<(), String> {
     let (word, value) = option.split_once('=').map_or((option, None), |(a, b)| (a, Some(b)));
@@ -79,8 +88,12 @@ pub(super) fn apply(option: &str, plan: &mut Plan) -> Result<(), String> {
 
     let name = complete(typed).map_err(|candidates| unknown(&word, &candidates))?;
     let Some((_, action)) = OPTIONS.iter().find(|(known, _)| *known == name) else {
+        if value.is_none() && changes_nothing(name, on) {
+            return Ok(());
+        }
+        let no = if on { "" } else { "no" };
         let advice = if name == "yaml" { "try `--json`" } else { "see `--help`" };
-        return Err(format!("dig's `+{name}` is not supported; {advice}"));
+        return Err(format!("dig's `+{no}{name}` is not supported; {advice}"));
     };
 
     let outcome = match (action, on, value) {

@@ -53,6 +53,7 @@ impl fmt::Display for Mismatch {
             Self::NoResponse => "a message that is not a response",
             Self::Opcode => "a reply with another opcode",
             Self::Question => "a reply to another question",
+            Self::Signature => "a reply that is not authentic",
         })
     }
 }

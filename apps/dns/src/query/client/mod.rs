@@ -168,20 +168,62 @@ impl Client {
         let mut connection = Connection::open(server, self.source, transport, deadline)?;
         connection.send(&query[..len], deadline)?;
 
-        let mut has_ignored = false;
-        let bytes = loop {
-            let bytes = connection.receive(deadline)?;
-            match Message::read(&bytes).check(id, request, true) {
-                Ok(()) => break bytes,
-                Err(_) if has_ignored => {}
-                Err(mismatch) => observe(Event::Ignored(server, mismatch)),
-            }
-            has_ignored = true;
-        };
+        let mut pending = Pending { connection, id, sent, signatures };
+        let mut ignore = |mismatch| observe(Event::Ignored(server, mismatch));
+        let bytes = self.wait(&mut pending, transport, request, &mut ignore)?;
 
         let response =
             Response { bytes, server, transport, elapsed: sent.elapsed(), signature: None };
-        Ok((Pending { connection, id, sent, signatures }, response))
+        Ok((pending, response))
+    }
+
+    /// Receives the response. Anyone can send a datagram, so one that is not authentic is the result
+    /// only if no better comes in time (RFC 8945, section 5.4).
+    fn wait(
+        &self,
+        pending: &mut Pending,
+        transport: Transport,
+        request: &Request,
+        ignore: &mut dyn FnMut(Mismatch),
+    ) -> Result<Vec<u8>, Error> {
+        let (mut ignore, mut doubtful) = (Some(ignore), None);
+
+        loop {
+            let bytes = match pending.connection.receive(pending.sent + self.timeout) {
+                Ok(bytes) => bytes,
+                Err(error) => return doubtful.ok_or(error.into()),
+            };
+            let message = Message::read(&bytes);
+            let leads_to_tcp = self.retries.truncated && message.is_truncated();
+
+            let (mismatch, is_response) = match message.check(pending.id, request, true) {
+                Err(mismatch) => (Some(mismatch), false),
+                Ok(())
+                    if transport == Transport::Udp && !leads_to_tcp && pending.doubts(&bytes) =>
+                {
+                    doubtful.get_or_insert(bytes);
+                    continue;
+                }
+                Ok(()) => (doubtful.is_some().then_some(Mismatch::Signature), true),
+            };
+            if let Some(mismatch) = mismatch
+                && let Some(ignore) = ignore.take()
+            {
+                ignore(mismatch);
+            }
+            if is_response {
+                return Ok(bytes);
+            }
+        }
+    }
+}
+
+impl Pending {
+    /// Whether the query was signed, and `response` is not authentic.
+    fn doubts(&self, response: &[u8]) -> bool {
+        self.signatures
+            .clone()
+            .is_some_and(|mut it| it.verify(response, SystemTime::now()).is_err())
     }
 }
 

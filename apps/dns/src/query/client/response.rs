@@ -60,6 +60,7 @@ pub(crate) enum Mismatch {
     NoResponse,
     Opcode,
     Question,
+    Signature,
 }
 
 /// The parts of a response that come before its first fault.

@@ -109,6 +109,7 @@ impl<'a> Printer<'a> {
         self.open();
         match self.format {
             Format::Dig => dig::message(&mut self.text, request, &message, self.show),
+            Format::Short if forgery.is_some() => {}
             Format::Short => self.data(&message),
             Format::Json => json::response(&mut self.text, request, response, &message),
         }

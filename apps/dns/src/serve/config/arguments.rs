@@ -40,8 +40,8 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "N")]
     pub(super) threads: Option<Threads>,
 
-    /// Become this user once the sockets are bound
-    #[arg(long, value_name = "NAME")]
+    /// Become this user, given by name or number, once the sockets are bound
+    #[arg(long, value_name = "USER")]
     pub(super) user: Option<String>,
 
     /// Allow AXFR to CIDR, to key=NAME, or to CIDR+key=NAME; may be repeated

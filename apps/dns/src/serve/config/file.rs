@@ -20,7 +20,7 @@ pub(super) struct File {
     _version: u32,
     pub(super) listen: Vec<Parsed<Address>>,
     pub(super) threads: Option<Parsed<Threads>>,
-    pub(super) user: Option<String>,
+    pub(super) user: Option<Parsed<String>>,
     pub(super) metrics: Option<Parsed<SocketAddr>>,
     pub(super) cache_size: Option<Parsed<CacheSize>>,
     pub(super) max_udp_payload: Option<Parsed<Between<512, 4096>>>,

@@ -5,7 +5,7 @@ mod file;
 mod sources;
 mod values;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -13,7 +13,7 @@ use std::thread;
 use std::time::Duration;
 
 use wireloom_cli::config::{self, Parsed, Timeout};
-use wireloom_cli::printable;
+use wireloom_cli::{journal, printable};
 use wireloom_dns_core::tsig::Key;
 use wireloom_dns_core::{NameBuf, RateLimit, Settings};
 
@@ -29,6 +29,9 @@ pub(super) struct Config {
     /// All but the rules of single zones, whose origins may be known only once they are loaded.
     pub(super) settings: Settings,
     pub(super) sources: Vec<Source>,
+    pub(super) warnings: BTreeSet<String>,
+    /// The keys and key files that are named, but are not there.
+    pub(super) absences: Vec<String>,
 }
 
 /// The settings that only a restart changes.
@@ -44,16 +47,25 @@ pub(super) struct Fixed {
 impl Config {
     /// Reads the configuration file and the keys, and lists the folders of zones.
     pub(super) fn read(arguments: &Arguments) -> Result<Self, String> {
+        let config = Self::read_for_reload(arguments)?;
+        config.absences.first().cloned().map_or(Ok(config), Err)
+    }
+
+    /// The same, but keys may be missing: to refuse that would leave a revoked key in force.
+    pub(super) fn read_for_reload(arguments: &Arguments) -> Result<Self, String> {
         let path = arguments.config.as_deref();
         let file = path.map_or(Ok(File::default()), |path| config::read(path, file::VERSION))?;
         let base = path.and_then(Path::parent).unwrap_or(Path::new(""));
 
         let sources = sources::list(arguments, &file, base)?;
-        let keys = read_keys(arguments, &file, base)?;
+        let mut absences = Vec::new();
+        let keys = read_keys(arguments, &file, base, &mut absences)?;
 
         let grants = file.allow_transfer.iter().map(|grant| &grant.0);
         let grants = grants.chain(&arguments.allow_transfer);
-        check_keys(grants.clone().chain(sources.iter().flat_map(|it| &it.grants)), &keys)?;
+        let all_grants = grants.clone().chain(sources.iter().flat_map(|it| &it.grants));
+        let warnings = all_grants.clone().filter_map(|grant| grant.warning.clone()).collect();
+        absences.extend(missing_keys(all_grants, &keys));
 
         let mut settings = Settings::default();
         settings.keys = keys;
@@ -67,7 +79,11 @@ impl Config {
             settings.max_udp_payload = payload.0 as u16;
         }
 
-        Ok(Self { fixed: Fixed::new(arguments, file), settings, sources })
+        Ok(Self { fixed: Fixed::new(arguments, file), settings, sources, warnings, absences })
+    }
+
+    pub(super) fn log_warnings(&self) {
+        self.absences.iter().chain(&self.warnings).for_each(journal::warning);
     }
 }
 
@@ -82,7 +98,7 @@ impl Fixed {
         Self {
             listen,
             threads: threads.map_or_else(cores, |threads| threads.0 as usize),
-            user: arguments.user.clone().or(file.user),
+            user: arguments.user.clone().or(file.user.map(Parsed::get)),
             metrics: arguments.metrics.or(file.metrics.map(Parsed::get)),
             tcp: tcp_limits(arguments, &file.tcp),
         }
@@ -136,11 +152,20 @@ fn rate_limit(arguments: &Arguments, table: Option<&file::RateLimit>) -> Option<
     Some(limit)
 }
 
-fn read_keys(arguments: &Arguments, file: &File, base: &Path) -> Result<Vec<Key>, String> {
+fn read_keys(
+    arguments: &Arguments,
+    file: &File,
+    base: &Path,
+    absences: &mut Vec<String>,
+) -> Result<Vec<Key>, String> {
     let paths = file.key_files.iter().map(|path| base.join(path));
     let (mut all, mut names) = (Vec::new(), HashSet::new());
 
     for path in paths.chain(arguments.key_file.iter().cloned()) {
+        if matches!(path.try_exists(), Ok(false)) {
+            absences.push(format!("cannot read {}: there is no such file", printable(path)));
+            continue;
+        }
         for key in keys::read(&path)? {
             if let Some(name) = names.replace(NameBuf::from(key.name())) {
                 return Err(format!("{}: there is a key {name} already", printable(path)));
@@ -152,13 +177,15 @@ fn read_keys(arguments: &Arguments, file: &File, base: &Path) -> Result<Vec<Key>
 }
 
 /// A rule with a key that does not exist would silently allow nothing.
-fn check_keys<'a>(grants: impl Iterator<Item = &'a Grant>, keys: &[Key]) -> Result<(), String> {
-    let known: HashSet<_> = keys.iter().map(|key| NameBuf::from(key.name())).collect();
+fn missing_keys<'a>(grants: impl Iterator<Item = &'a Grant>, keys: &[Key]) -> Vec<String> {
+    let mut seen: HashSet<_> = keys.iter().map(|key| NameBuf::from(key.name())).collect();
+    let names =
+        grants.filter_map(|grant| grant.key.as_ref()).filter(|&name| seen.insert(name.clone()));
 
-    match grants.filter_map(Grant::key).find(|name| !known.contains(name)) {
-        Some(name) => Err(format!(
+    let complain = |name| {
+        format!(
             "a transfer rule names the key {name}, which is in no file given by --key-file or key-files"
-        )),
-        None => Ok(()),
-    }
+        )
+    };
+    names.map(complain).collect()
 }

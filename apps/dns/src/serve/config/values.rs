@@ -28,26 +28,31 @@ impl FromStr for Address {
 
 /// Who may transfer: those in a network, those with a key, or those with both.
 #[derive(Clone, Debug)]
-pub(crate) enum Grant {
-    Network(Network),
-    Key(NameBuf),
-    Both(Network, NameBuf),
+pub(crate) struct Grant {
+    rule: TransferRule,
+    pub(super) key: Option<NameBuf>,
+    /// That it may allow more than was meant.
+    pub(super) warning: Option<String>,
 }
 
 impl Grant {
-    pub(super) fn key(&self) -> Option<&NameBuf> {
-        match self {
-            Self::Network(_) => None,
-            Self::Key(key) | Self::Both(_, key) => Some(key),
-        }
+    pub(crate) fn rule(&self) -> TransferRule {
+        self.rule.clone()
     }
 
-    pub(crate) fn rule(&self) -> TransferRule {
-        match self {
-            Self::Network(network) => TransferRule::from_network(*network),
-            Self::Key(key) => TransferRule::with_key(key.as_name()),
-            Self::Both(network, key) => TransferRule::from_network(*network).and_key(key.as_name()),
-        }
+    fn for_network(text: &str) -> Result<Self, String> {
+        let (network, warning) = match text.parse::<Network>() {
+            Ok(network) => (network, None),
+            Err(error) => {
+                let forms = "a rule is CIDR, key=NAME or CIDR+key=NAME";
+                let network = error.network().ok_or_else(|| format!("{error}; {forms}"))?;
+                let warning = format!(
+                    "{text} has bits set after its prefix, and stands for all of {network}"
+                );
+                (network, Some(warning))
+            }
+        };
+        Ok(Self { rule: TransferRule::from_network(network), key: None, warning })
     }
 }
 
@@ -55,16 +60,24 @@ impl FromStr for Grant {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let key = |name: &str| name.parse().map_err(|error| format!("the key's name: {error}"));
-        let network = |text: &str| {
-            let forms = "a rule is CIDR, key=NAME or CIDR+key=NAME";
-            text.parse().map_err(|error| format!("{error}; {forms}"))
+        let key = |name: &str| {
+            name.parse::<NameBuf>().map_err(|error| format!("the key's name: {error}"))
         };
 
         match (text.strip_prefix("key="), text.split_once("+key=")) {
-            (Some(name), _) => Ok(Self::Key(key(name)?)),
-            (None, Some((cidr, name))) => Ok(Self::Both(network(cidr)?, key(name)?)),
-            (None, None) => Ok(Self::Network(network(text)?)),
+            (Some(name), _) => {
+                let key = key(name)?;
+                Ok(Self {
+                    rule: TransferRule::with_key(key.as_name()),
+                    key: Some(key),
+                    warning: None,
+                })
+            }
+            (None, Some((cidr, name))) => {
+                let (Self { rule, warning, .. }, key) = (Self::for_network(cidr)?, key(name)?);
+                Ok(Self { rule: rule.and_key(key.as_name()), key: Some(key), warning })
+            }
+            (None, None) => Self::for_network(text),
         }
     }
 }
@@ -131,6 +144,9 @@ impl ZoneArgument {
         else {
             return Ok(Self { origin: None, path: argument.into() });
         };
+        if path.is_empty() {
+            return Err("no file follows the `=`; write ORIGIN=FILE".to_owned());
+        }
         let origin = String::from_utf8_lossy(origin);
         let fault = |error| format!("`{}` is no origin: {error}", printable(&*origin));
 

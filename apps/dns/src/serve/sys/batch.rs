@@ -117,8 +117,9 @@ impl Batch {
         for (index, header) in self.requests[..self.received].iter().enumerate() {
             let slot = &mut self.slots[index];
 
-            // Port 0 means that no reply is wanted (RFC 768), and the kernel would send none.
-            if slot.sender.sin6_port == 0 {
+            // Port 0 means that no reply is wanted (RFC 768), and the kernel would send none. Echo,
+            // daytime, chargen and time answer anything, so a forged query would start a loop.
+            if matches!(u16::from_be(slot.sender.sin6_port), 0 | 7 | 13 | 19 | 37) {
                 continue;
             }
             let request = &slot.request[..header.msg_len as usize];

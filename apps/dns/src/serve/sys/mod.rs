@@ -2,7 +2,7 @@
 
 mod batch;
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, CString, c_int};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd};
@@ -52,22 +52,46 @@ pub(super) fn drops(socket: impl AsFd) -> io::Result<u32> {
     Ok(figures[libc::SK_MEMINFO_DROPS as usize])
 }
 
-/// The identity of a user and of their own group, if the user exists.
-pub(super) fn find_user(name: &CStr) -> io::Result<Option<(Uid, Gid)>> {
+/// An entry in the database of users.
+pub(super) struct Account {
+    pub(super) name: CString,
+    pub(super) user: Uid,
+    pub(super) group: Gid,
+}
+
+/// What an account is found by.
+#[derive(Clone, Copy)]
+pub(super) enum Login<'a> {
+    Name(&'a CStr),
+    Number(u32),
+}
+
+pub(super) fn find_user(login: Login<'_>) -> io::Result<Option<Account>> {
     let (mut entry, mut found) = (MaybeUninit::uninit(), ptr::null_mut());
     let mut strings = vec![0; 1 << 16];
-    let (room, len) = (strings.as_mut_ptr(), strings.len());
+    let (place, room, len) = (entry.as_mut_ptr(), strings.as_mut_ptr(), strings.len());
 
     // SAFETY: `name` ends in a zero, `room` has `len` bytes, and the rest point to their types.
-    let error =
-        unsafe { libc::getpwnam_r(name.as_ptr(), entry.as_mut_ptr(), room, len, &mut found) };
+    let error = unsafe {
+        match login {
+            Login::Name(name) => libc::getpwnam_r(name.as_ptr(), place, room, len, &mut found),
+            Login::Number(number) => libc::getpwuid_r(number, place, room, len, &mut found),
+        }
+    };
     if error != 0 {
         return Err(io::Error::from_raw_os_error(error));
     }
 
     // SAFETY: `found` is null, or points to `entry`, which has then been filled in.
-    let entry = unsafe { found.as_ref() };
-    Ok(entry.map(|entry| (Uid::from_raw(entry.pw_uid), Gid::from_raw(entry.pw_gid))))
+    let Some(entry) = (unsafe { found.as_ref() }) else { return Ok(None) };
+    // SAFETY: the name ends in a zero, and lies in `strings`, which is still there.
+    let name = unsafe { CStr::from_ptr(entry.pw_name) }.to_owned();
+
+    Ok(Some(Account {
+        name,
+        user: Uid::from_raw(entry.pw_uid),
+        group: Gid::from_raw(entry.pw_gid),
+    }))
 }
 
 /// Replaces the supplementary groups with `group` and those that list `user` as a member.

@@ -186,6 +186,7 @@ impl Connection {
     fn answer(&mut self, desk: &mut Desk, now: Instant) {
         let (client, time) = (Client::tcp(self.peer.ip()), SystemTime::now());
         let (mut responder, mut used) = (desk.worker.responder(), 0);
+        let mut refusals = Vec::new();
 
         for _ in 0..QUERIES {
             let Ok(frame) = DnsTcp::parse(&self.input[used..]) else { break };
@@ -201,11 +202,15 @@ impl Connection {
                 }
                 _ => {}
             }
+            refusals.extend(responder.take_refusal());
             if self.transfer.is_some() || self.output.len() >= WRITE_LEN {
                 break;
             }
         }
         self.input.drain(..used);
+
+        drop(responder);
+        refusals.iter().for_each(|refusal| desk.refusals.log(refusal, self.peer, now));
     }
 
     fn continue_transfer(&mut self, desk: &mut Desk) {
@@ -215,8 +220,12 @@ impl Connection {
             outgoing.bytes += len;
             return push_frame(&mut self.output, &desk.scratch[..len]);
         }
-        desk.tallies.transfers_completed.add(1);
-        journal::info(format_args!("sent {}", outgoing.describe(self.peer)));
+        if outgoing.transfer.has_failed() {
+            outgoing.abandon(self.peer, desk, &"a record does not fit in a message");
+        } else {
+            desk.tallies.transfers_completed.add(1);
+            journal::info(format_args!("sent {}", outgoing.describe(self.peer)));
+        }
         self.transfer = None;
     }
 
@@ -243,22 +252,25 @@ impl Connection {
 
     pub(super) fn close(self, desk: &Desk, reason: &dyn Display) {
         if let Some(outgoing) = self.transfer {
-            desk.tallies.transfers_abandoned.add(1);
-            journal::warning(format_args!(
-                "gave up sending {}: {reason}",
-                outgoing.describe(self.peer)
-            ));
+            outgoing.abandon(self.peer, desk, reason);
         }
     }
 }
 
 impl Outgoing {
+    fn abandon(&self, peer: SocketAddr, desk: &Desk, reason: &dyn Display) {
+        desk.tallies.transfers_abandoned.add(1);
+        journal::warning(format_args!("gave up sending {}: {reason}", self.describe(peer)));
+    }
+
     fn describe(&self, peer: SocketAddr) -> String {
         let Self { transfer, started_at, bytes } = self;
         let (origin, serial) = (NameBuf::from(transfer.zone().origin()), transfer.zone().serial());
+        let key = transfer.key_name().map(|key| format!(" with the key {}", NameBuf::from(key)));
+        let key = key.unwrap_or_default();
 
         format!(
-            "{origin} serial {serial} to {peer} ({bytes} bytes in {:.1?})",
+            "{origin} serial {serial} to {peer}{key} ({bytes} bytes in {:.1?})",
             started_at.elapsed()
         )
     }

@@ -1,6 +1,7 @@
 //! Answering over TCP: one thread, on which the connections take turns.
 
 mod connection;
+mod refusals;
 mod table;
 
 use std::collections::VecDeque;
@@ -18,6 +19,7 @@ use rustix::io::Errno;
 use super::metrics::Tallies;
 use super::worker::Worker;
 use connection::{Connection, Next};
+use refusals::Refusals;
 use table::Table;
 
 /// How often deadlines are checked, and a failed `accept` is tried again.
@@ -60,6 +62,7 @@ impl Handle {
 struct Desk {
     worker: Arc<Worker>,
     tallies: Arc<Tallies>,
+    refusals: Refusals,
     /// Room for the longest message.
     scratch: Vec<u8>,
 }
@@ -83,7 +86,8 @@ pub(super) fn start(
     worker: Arc<Worker>,
     tallies: Arc<Tallies>,
 ) -> Result<Handle, String> {
-    let desk = Desk { worker, tallies, scratch: vec![0; u16::MAX.into()] };
+    let desk =
+        Desk { worker, tallies, refusals: Refusals::default(), scratch: vec![0; u16::MAX.into()] };
     let (server, waker) = Server::new(listeners, limits, desk)
         .map_err(|error| format!("cannot wait for connections: {error}"))?;
 

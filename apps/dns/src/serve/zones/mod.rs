@@ -4,9 +4,12 @@ mod report;
 mod stamp;
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{iter, thread};
+use std::{io, iter, thread};
 
 use wireloom_cli::printable;
 use wireloom_dns_core::{NameBuf, Zone};
@@ -17,7 +20,6 @@ pub(super) use report::Report;
 use stamp::Stamps;
 
 /// The zones of a configuration, in the order of its sources.
-#[derive(Default)]
 pub(super) struct Zones(Vec<Entry>);
 
 pub(super) struct Entry {
@@ -38,11 +40,18 @@ pub(super) enum State {
 }
 
 impl Zones {
-    /// Loads `sources` on all cores, taking from `self` what has not changed or is now broken.
-    pub(super) fn load(&self, sources: &[Source]) -> Self {
+    /// Loads `sources` on all cores.
+    pub(super) fn load(sources: &[Source]) -> Self {
+        Self(in_parallel(sources, |source| {
+            Entry::load(&source.file, None, |path| File::open(path))
+        }))
+    }
+
+    /// The same, but it takes from `self` what has not changed or is now broken.
+    pub(super) fn reload(&self, sources: &[Source]) -> Self {
         let earlier: HashMap<_, _> = self.iter().map(|entry| (&entry.file, entry)).collect();
         let mut entries = in_parallel(sources, |source| {
-            Entry::load(&source.file, earlier.get(&source.file).copied())
+            Entry::load(&source.file, earlier.get(&source.file).copied(), open_regular)
         });
 
         // A zone whose file is both renamed and broken is still known by its origin.
@@ -53,7 +62,54 @@ impl Zones {
             });
             entry.zone = entry.file.origin.as_ref().and_then(|it| zones.get(it).copied().cloned());
         }
-        Self(entries)
+
+        let mut zones = Self(entries);
+        zones.settle_disputes(self);
+        zones
+    }
+
+    /// Where files have one origin, all count as broken, and what was served under it stays.
+    fn settle_disputes(&mut self, earlier: &Self) {
+        let disputes = self.disputes();
+        if disputes.is_empty() {
+            return;
+        }
+        let holders: HashMap<_, _> =
+            earlier.iter().filter_map(|it| Some((origin(it.zone.as_ref()?), it))).collect();
+
+        for (origin, rivals) in disputes {
+            let cause = self.describe_dispute(&origin, &rivals);
+            for &index in &rivals {
+                let entry = &mut self.0[index];
+                (entry.zone, entry.state) = (None, State::Broken);
+                entry.messages.push(Message::error(&entry.file.path, cause.clone()));
+            }
+
+            // It stays with the file that it came from, and so under the same transfer rules.
+            if let Some(holder) = holders.get(&origin) {
+                let heir = rivals.iter().find(|&&index| self.0[index].file == holder.file);
+                self.0[*heir.unwrap_or(&rivals[0])].zone.clone_from(&holder.zone);
+            }
+        }
+    }
+
+    /// Each origin that several entries have, with their places, in the order of the sources.
+    fn disputes(&self) -> Vec<(NameBuf, Vec<usize>)> {
+        let mut claims = HashMap::<_, Vec<_>>::with_capacity(self.0.len());
+        for (index, entry) in self.iter().enumerate() {
+            if let Some(zone) = &entry.zone {
+                claims.entry(origin(zone)).or_default().push(index);
+            }
+        }
+
+        let mut disputes: Vec<_> = claims.into_iter().filter(|(_, it)| it.len() > 1).collect();
+        disputes.sort_unstable_by_key(|(_, rivals)| rivals[0]);
+        disputes
+    }
+
+    fn describe_dispute(&self, origin: &NameBuf, rivals: &[usize]) -> String {
+        let [first, second] = [0, 1].map(|rival| printable(&self.0[rivals[rival]].file.path));
+        format!("both {first} and {second} hold the zone {origin}")
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Entry> {
@@ -74,22 +130,15 @@ impl Zones {
 
     /// Refuses two files with one origin, since only the operator knows which is meant.
     pub(super) fn check_origins(&self) -> Result<(), String> {
-        let mut paths = HashMap::with_capacity(self.0.len());
-
-        for Entry { file, zone, .. } in self.iter() {
-            if let Some(zone) = zone
-                && let Some(first) = paths.insert(origin(zone), &file.path)
-            {
-                let (first, second) = (printable(first), printable(&file.path));
-                return Err(format!("both {first} and {second} hold the zone {}", origin(zone)));
-            }
-        }
-        Ok(())
+        let disputes = self.disputes();
+        disputes
+            .first()
+            .map_or(Ok(()), |(origin, rivals)| Err(self.describe_dispute(origin, rivals)))
     }
 }
 
 impl Entry {
-    fn load(file: &ZoneFile, earlier: Option<&Self>) -> Self {
+    fn load(file: &ZoneFile, earlier: Option<&Self>, open: fn(&Path) -> io::Result<File>) -> Self {
         let stamps = match earlier {
             Some(earlier) => Stamps::take(earlier.stamps.paths()),
             None => Stamps::take(iter::once(&*file.path)),
@@ -106,13 +155,35 @@ impl Entry {
             };
         }
 
-        let Loaded { zone, diagnostics: messages, files } =
-            load::load(&file.path, file.origin.as_ref());
-        let (zone, state) = match zone {
-            Some(zone) => (Some(Arc::new(zone)), State::Read),
-            None => (kept, State::Broken),
+        let Loaded { zone, diagnostics: mut messages, files } =
+            load::load_opened(&file.path, open(&file.path), file.origin.as_ref());
+        let (zone, state) = match (zone, kept) {
+            // A slip in `$ORIGIN` must not take a zone off the air.
+            (Some(new), Some(old)) if new.origin() != old.origin() => {
+                let cause = format!(
+                    "it now holds {} instead of {}; if that is meant, give its origin, rename the file or restart",
+                    origin(&new),
+                    origin(&old)
+                );
+                messages.push(Message::error(&file.path, cause));
+                (Some(old), State::Broken)
+            }
+            (Some(zone), _) => (Some(Arc::new(zone)), State::Read),
+            (None, kept) => (kept, State::Broken),
         };
         Self { file, zone, state, messages, stamps: stamps.narrow_to(files) }
+    }
+}
+
+/// Opens a file, unless it is a pipe or a device, which could hold up this reload and all later ones.
+fn open_regular(path: &Path) -> io::Result<File> {
+    let file =
+        File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
+
+    if file.metadata()?.is_file() {
+        Ok(file)
+    } else {
+        Err(io::Error::other("it is not a regular file"))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::mem;
+use std::sync::Arc;
 
 use wireloom_cli::{counted, journal, printable};
 
@@ -11,6 +12,8 @@ use super::{State, Zones, origin};
 const SHOWN: usize = 20;
 /// The most messages that it shows for one of them.
 const MESSAGES: usize = 5;
+
+const STALE: &str = "secondaries will not fetch it";
 
 /// How much to tell.
 #[derive(Clone, Copy)]
@@ -54,30 +57,32 @@ impl Zones {
 
     /// Logs which zones came, went, got a new serial, or stay as they were for being broken.
     pub(crate) fn log_changes_since(&self, earlier: &Self) {
-        let mut serials: HashMap<_, _> =
-            earlier.served().map(|zone| (origin(zone), zone.serial())).collect();
-        let mut changes = Vec::new();
+        let mut olds: HashMap<_, _> = earlier.served().map(|zone| (origin(zone), zone)).collect();
+        let (mut changes, mut warnings) = (Vec::new(), Vec::new());
 
         for zone in self.served() {
             let (origin, new) = (origin(zone), zone.serial());
-            match serials.remove(&origin) {
-                None => changes.push(format!("added {origin} at serial {new}")),
-                Some(old) if old != new => {
-                    changes.push(format!("{origin} went from serial {old} to {new}"))
+            let Some(before) = olds.remove(&origin) else {
+                changes.push(format!("added {origin} at serial {new}"));
+                continue;
+            };
+
+            // Serial numbers wrap (RFC 1982).
+            let old = before.serial();
+            match new.wrapping_sub(old).cast_signed() {
+                1.. => changes.push(format!("{origin} went from serial {old} to {new}")),
+                0 if Arc::ptr_eq(zone, before) || zone.has_same_records(before) => {}
+                0 => warnings.push(format!("{origin} changed but kept serial {new}; {STALE}")),
+                _ => {
+                    warnings.push(format!("{origin} went back from serial {old} to {new}; {STALE}"))
                 }
-                Some(_) => {}
             }
         }
-        let gone = earlier.served().map(|zone| origin(zone)).filter(|it| serials.contains_key(it));
+        let gone = earlier.served().map(|zone| origin(zone)).filter(|it| olds.contains_key(it));
         changes.extend(gone.map(|origin| format!("removed {origin}")));
 
-        changes.iter().take(SHOWN).for_each(journal::info);
-        if changes.len() > SHOWN {
-            journal::info(format_args!(
-                "and {}",
-                counted((changes.len() - SHOWN) as u64, "more change")
-            ));
-        }
+        abridged(changes, "more change").for_each(journal::info);
+        abridged(warnings, "more doubtful serial").for_each(journal::warning);
 
         for entry in self.iter().filter(|entry| entry.state == State::Broken).take(SHOWN) {
             let outcome = entry.zone.as_ref().map_or("it is left out".into(), |zone| {
@@ -92,4 +97,10 @@ impl Zones {
         let zones = counted(self.served().count() as u64, "zone");
         format!("{zones} with {}", counted(self.records() as u64, "record"))
     }
+}
+
+/// The first lines, and a count of the rest.
+fn abridged(lines: Vec<String>, noun: &str) -> impl Iterator<Item = String> {
+    let rest = lines.len().saturating_sub(SHOWN) as u64;
+    lines.into_iter().take(SHOWN).chain((rest > 0).then(|| format!("and {}", counted(rest, noun))))
 }

@@ -103,6 +103,8 @@ fn wrong_usage_is_explained_before_anything_is_sent() {
         ("+json", "did you mean `--json`?"),
         ("+tr", "ambiguous: it starts `+trace`, `+tries`"),
         ("+multi", "dig's `+multiline` is not supported"),
+        ("+nocrypto", "dig's `+nocrypto` is not supported"),
+        ("a --color", "`--color` needs auto, always or never"),
         ("-f batch", "dig's `-f` is not supported"),
         ("+", "unknown option `+`"),
         ("+\x1b[2J", r"`+\u{1b}[2j`"),
@@ -137,4 +139,12 @@ fn help_can_be_asked_for_anywhere() {
 
     assert!(help.contains("+short"));
     assert_eq!(query(mock.address, "example -h").success().trim(), help.trim());
+}
+
+#[test]
+fn options_that_change_nothing_are_accepted() {
+    let options = "+noidnout +noidnin +nomulti +notrace +nofail +besteffort +crypto +noyaml";
+
+    assert_eq!(questions(&format!("a.test {options}")), "a.test. IN A");
+    assert_eq!(questions("a.test --color never mx --color=auto"), "a.test. IN MX");
 }

@@ -170,6 +170,21 @@ fn a_signed_query_needs_a_signed_reply() {
     assert!(output.contains("-y hmac-sha256:transfer:...\n"), "{output}");
 
     let mock = Mock::answering();
-    let outcome = query(mock.address, &format!("www.example +short -y {KEY}"));
-    assert!(outcome.failure(1).contains("not authentic"));
+    let outcome = query(mock.address, &format!("www.example +short +timeout=2 -y {KEY}"));
+    assert!(outcome.failure(1).contains("not authentic") && outcome.out.is_empty(), "{outcome:?}");
+}
+
+#[test]
+fn a_forgery_does_not_hide_the_authentic_reply() {
+    let (_folder, server) = serve(&[]);
+    let upstream = crate::client::udp(server.address());
+    let relay = Mock::new(move |query, send| {
+        send(query.answer(66));
+        upstream.send(&query.bytes).unwrap();
+        send(crate::client::receive(&upstream));
+    });
+
+    let outcome = query(relay.address, &format!("www.example +short -y {KEY}"));
+    assert!(outcome.failure(0).contains("ignored a reply that is not authentic"));
+    assert_eq!(outcome.out, "192.0.2.2\n");
 }

@@ -58,17 +58,7 @@ fn the_public_zones_hold_the_records_that_bind_finds() {
 
         let (ours, theirs) = (records(&outcome.out), compile(&folder, &origin, &file));
         assert_eq!(compile(&folder, &origin, "dump"), ours, "{file}");
-        assert_eq!(ours.len(), theirs.len(), "{file}");
-
-        // Of duplicates that differ in case alone, we keep the first and BIND any.
-        for record in theirs.iter().filter(|record| ours.binary_search(record).is_err()) {
-            let owner = record.split(' ').next().unwrap();
-            assert!(
-                outcome.errors.contains(&format!("of {owner} is a duplicate")),
-                "{file}: {record}"
-            );
-            assert!(ours.iter().any(|it| it.eq_ignore_ascii_case(record)), "{file}: {record}");
-        }
+        assert_eq!(ours, theirs, "{file}");
     }
 }
 
