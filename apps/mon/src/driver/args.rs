@@ -1,0 +1,137 @@
+//! The flags that every command takes.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, ValueHint, value_parser};
+use wireloom_cli::config::Size;
+use wireloom_flow::{Filter, Settings, Shard};
+
+use super::values::{self, Span};
+
+const INPUT: &str = "Input";
+const LIVE: &str = "Interfaces";
+const FLOWS: &str = "Flows";
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+#[command(group = ArgGroup::new("input").required(true))]
+pub(crate) struct Args {
+    /// Read these captures, or folders of them, in time order; `-` is standard input
+    #[arg(short, long, value_name = "CAPTURE", num_args = 1.., group = "input")]
+    #[arg(value_hint = ValueHint::AnyPath, help_heading = INPUT)]
+    pub(super) read: Vec<PathBuf>,
+
+    /// Listen on this interface, or on `any`; repeat it for the two sides of a tap
+    #[arg(short, long, group = "input", help_heading = INPUT)]
+    pub(crate) interface: Vec<String>,
+
+    /// Take the whole flows that pass this tcpdump filter, in which `src` is the client
+    #[arg(short, long, help_heading = INPUT)]
+    pub(super) filter: Option<Filter>,
+
+    /// Share the flows among this many threads
+    #[arg(long, value_name = "N", default_value_t = 1, help_heading = INPUT)]
+    #[arg(value_parser = value_parser!(u16).range(1..=256))]
+    pub(crate) threads: u16,
+
+    /// Take only share K of N of the flows, counting from 1
+    #[arg(long, value_name = "K/N", value_parser = values::shard, help_heading = INPUT)]
+    shard: Option<Shard>,
+
+    /// Use AF_XDP, which takes the frames away from the host's own network stack
+    #[arg(long, conflicts_with = "read", help_heading = LIVE)]
+    pub(super) xdp: bool,
+
+    /// Choose a flow's thread by its ports too, which is more even among few hosts
+    #[arg(long, conflicts_with = "read", help_heading = LIVE)]
+    pub(super) spread_by_ports: bool,
+
+    /// Leave out the frames for other hosts
+    #[arg(long, conflicts_with = "read", help_heading = LIVE)]
+    pub(super) no_promiscuous: bool,
+
+    /// The size of each receive ring [default: 32M]
+    #[arg(long, value_name = "SIZE", conflicts_with = "read", help_heading = LIVE)]
+    pub(super) ring_size: Option<Size>,
+
+    /// The most flows at once [default: 1048576]
+    #[arg(long, value_name = "N", help_heading = FLOWS)]
+    #[arg(value_parser = value_parser!(u32).range(1..=1 << 30))]
+    max_flows: Option<u32>,
+
+    /// The most bytes that all streams hold for reassembly [default: 256M]
+    #[arg(long, value_name = "SIZE", help_heading = FLOWS)]
+    max_buffered: Option<Size>,
+
+    /// The most bytes that one stream holds behind holes [default: 16M]
+    #[arg(long, value_name = "SIZE", help_heading = FLOWS)]
+    pub(super) max_held: Option<Size>,
+
+    /// The most bytes that each thread holds in IP fragments [default: 16M]
+    #[arg(long, value_name = "SIZE", help_heading = FLOWS)]
+    max_fragment_bytes: Option<Size>,
+
+    /// How long an open TCP connection may be idle, such as 90, 10m or never
+    #[arg(long, value_name = "TIME", help_heading = FLOWS)]
+    established_timeout: Option<Span>,
+
+    /// The same, in its opening or closing handshake
+    #[arg(long, value_name = "TIME", help_heading = FLOWS)]
+    handshake_timeout: Option<Span>,
+
+    /// How long a closed connection waits for late packets
+    #[arg(long, value_name = "TIME", help_heading = FLOWS)]
+    closed_timeout: Option<Span>,
+
+    /// How long a UDP or ICMP flow with packets from both sides may be idle
+    #[arg(long, value_name = "TIME", help_heading = FLOWS)]
+    answered_timeout: Option<Span>,
+
+    /// The same, with packets from one side
+    #[arg(long, value_name = "TIME", help_heading = FLOWS)]
+    unanswered_timeout: Option<Span>,
+
+    /// Do not tell flows apart by VLAN, as where the two directions are tagged differently
+    #[arg(long, help_heading = FLOWS)]
+    ignore_vlans: bool,
+
+    /// Do not tell flows apart by their tunnel's VNI or GRE key
+    #[arg(long, help_heading = FLOWS)]
+    ignore_tunnel_ids: bool,
+
+    /// Ignore what is in TCP and UDP packets with wrong checksums, as their receivers would
+    #[arg(long, help_heading = FLOWS)]
+    verify_checksums: bool,
+}
+
+impl Args {
+    pub(crate) fn is_live(&self) -> bool {
+        !self.interface.is_empty()
+    }
+
+    /// Puts the flags into the settings of one thread, which gets its part of the caps.
+    pub(super) fn apply(&self, settings: &mut Settings) {
+        let part = |cap: usize| cap / usize::from(self.threads);
+        let size = |flag: Option<Size>, default| flag.map_or(default, |Size(bytes)| bytes);
+
+        settings.max_flows = part(self.max_flows.map_or(settings.max_flows, |it| it as usize));
+        settings.max_buffered = part(size(self.max_buffered, settings.max_buffered));
+        settings.max_fragment_bytes = size(self.max_fragment_bytes, settings.max_fragment_bytes);
+        settings.key_by_vlan = !self.ignore_vlans;
+        settings.key_by_tunnel = !self.ignore_tunnel_ids;
+        settings.verify_checksums = self.verify_checksums;
+        settings.shard = self.shard.unwrap_or(Shard::ALL);
+
+        let timeouts = &mut settings.timeouts;
+        for (timeout, flag) in [
+            (&mut timeouts.established, self.established_timeout),
+            (&mut timeouts.handshake, self.handshake_timeout),
+            (&mut timeouts.closed, self.closed_timeout),
+            (&mut timeouts.answered, self.answered_timeout),
+            (&mut timeouts.unanswered, self.unanswered_timeout),
+        ] {
+            *timeout = flag.map_or(*timeout, |Span(time)| time.unwrap_or(Duration::MAX));
+        }
+    }
+}

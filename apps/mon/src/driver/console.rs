@@ -1,0 +1,184 @@
+//! What the threads of a run share: the standard streams, the progress bar, and the word to stop.
+
+use std::ffi::c_int;
+use std::fmt::Display;
+use std::io::{self, IsTerminal};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use wireloom_cli::{Colour, Failure, Text, When};
+
+/// A run that is over sooner shows no progress.
+const PROGRESS_DELAY: Duration = Duration::from_millis(500);
+const PROGRESS_STYLE: &str = "{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left";
+
+pub(crate) struct Console {
+    colour: When,
+    began: Instant,
+    stop: Arc<AtomicBool>,
+    /// How many bytes of the captures have been read, and how many there are.
+    progress: [AtomicU64; 2],
+    streams: Mutex<Streams>,
+}
+
+#[derive(Default)]
+struct Streams {
+    /// It goes before the first output.
+    heading: Vec<u8>,
+    is_output_broken: bool,
+    bar: Option<ProgressBar>,
+    /// The messages that wait while the terminal shows something else.
+    withheld: Option<Vec<u8>>,
+    failure: Option<Failure>,
+    has_errors: bool,
+}
+
+impl Console {
+    pub(super) fn new(colour: When) -> Self {
+        Self {
+            colour,
+            began: Instant::now(),
+            stop: Arc::default(),
+            progress: Default::default(),
+            streams: Mutex::default(),
+        }
+    }
+
+    /// Makes these signals ask the run to finish.
+    pub(crate) fn stop_on(&self, signals: &[c_int]) -> Result<(), Failure> {
+        let catch = |signal| signal_hook::flag::register(signal, Arc::clone(&self.stop)).map(drop);
+
+        (signals.iter().copied().try_for_each(catch))
+            .map_err(|error| Failure::Input(format!("cannot catch signals: {error}")))
+    }
+
+    /// Asks the run to finish.
+    pub(crate) fn stop(&self) {
+        self.stop.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        self.stop.load(Relaxed)
+    }
+
+    /// Stops the run. The first failure is its outcome, unless that is only a closed pipe.
+    pub(crate) fn fail(&self, failure: Failure) {
+        let first = &mut self.streams().failure;
+        if matches!(first, None | Some(Failure::ClosedPipe)) {
+            *first = Some(failure);
+        }
+        self.stop();
+    }
+
+    /// An empty text for standard output.
+    pub(crate) fn text(&self) -> Text {
+        Text::new(self.colour.colours(&io::stdout()))
+    }
+
+    /// Sets what is printed before the first output, if there is any.
+    pub(crate) fn set_heading(&self, heading: &Text) {
+        self.streams().heading = heading.as_bytes().into();
+    }
+
+    /// Writes whole lines to standard output. If that fails, so does the run.
+    pub(crate) fn print(&self, lines: &[u8]) {
+        let mut streams = self.streams();
+        if streams.is_output_broken {
+            return;
+        }
+
+        let heading = std::mem::take(&mut streams.heading);
+        let print = || wireloom_cli::print(&heading).and_then(|()| wireloom_cli::print(lines));
+        let printed = match &streams.bar {
+            Some(bar) if io::stdout().is_terminal() => bar.suspend(print),
+            _ => print(),
+        };
+
+        if let Err(failure) = printed {
+            streams.is_output_broken = true;
+            drop(streams);
+            self.fail(failure);
+        }
+    }
+
+    pub(crate) fn note(&self, message: impl Display) {
+        self.log(Colour::BOLD, "note", message);
+    }
+
+    pub(crate) fn warn(&self, message: impl Display) {
+        self.log(Colour::WARNING, "warning", message);
+    }
+
+    /// Reports bad input. The run goes on, and ends with status 1.
+    pub(crate) fn error(&self, message: impl Display) {
+        self.streams().has_errors = true;
+        self.log(Colour::ERROR, "error", message);
+    }
+
+    fn log(&self, colour: Colour, label: &str, message: impl Display) {
+        let mut line = Text::new(self.colour.colours(&io::stderr()));
+        line.painted(colour, |line| line.push(label));
+        line.display(format_args!(": {message}\n"));
+
+        match &mut *self.streams() {
+            Streams { withheld: Some(lines), .. } => lines.extend(line.as_bytes()),
+            Streams { bar: Some(bar), .. } => bar.suspend(|| wireloom_cli::log(line.as_bytes())),
+            _ => wireloom_cli::log(line.as_bytes()),
+        }
+    }
+
+    /// Keeps messages and progress off the terminal until [`Self::release`].
+    pub(crate) fn withhold(&self) {
+        self.streams().withheld.get_or_insert_default();
+    }
+
+    pub(crate) fn release(&self) {
+        wireloom_cli::log(&self.streams().withheld.take().unwrap_or_default());
+    }
+
+    pub(super) fn set_progress(&self, read: u64, total: u64) {
+        self.progress.iter().zip([read, total]).for_each(|(to, from)| to.store(from, Relaxed));
+    }
+
+    /// How many bytes of the captures have been read, and how many there are, if that is known.
+    pub(crate) fn progress(&self) -> Option<(u64, u64)> {
+        let [read, total] = self.progress.each_ref().map(|bytes| bytes.load(Relaxed));
+        (total > 0).then_some((read, total))
+    }
+
+    /// The bar draws itself only on a terminal.
+    pub(super) fn draw_progress(&self) {
+        let mut streams = self.streams();
+
+        if let Some((read, total)) = self.progress()
+            && streams.withheld.is_none()
+            && self.began.elapsed() > PROGRESS_DELAY
+        {
+            let make = || {
+                let style = ProgressStyle::with_template(PROGRESS_STYLE).expect("it is valid");
+                ProgressBar::new(total).with_style(style).with_position(read)
+            };
+            streams.bar.get_or_insert_with(make).set_position(read);
+        }
+    }
+
+    pub(super) fn end_progress(&self) {
+        self.streams().bar.take().inspect(|bar| bar.finish_and_clear());
+    }
+
+    pub(super) fn outcome(&self) -> Result<(), Failure> {
+        let mut streams = self.streams();
+        streams
+            .failure
+            .take()
+            .or(streams.has_errors.then_some(Failure::Reported))
+            .map_or(Ok(()), Err)
+    }
+
+    fn streams(&self) -> MutexGuard<'_, Streams> {
+        self.streams.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

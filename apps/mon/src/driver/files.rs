@@ -1,0 +1,137 @@
+//! Running a job on captures.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{panic, thread};
+
+use wireloom_cli::Failure;
+use wireloom_flow::Frame;
+use wireloom_io::capture::Sequence;
+
+use super::relay::{Inbox, Relay};
+use super::totals::Tally;
+use super::worker::Plan;
+use super::{Console, Job, TICK};
+
+/// The frames between two looks at anything else.
+const BATCH: usize = 4096;
+
+const STANDARD_INPUT: &str = "/dev/stdin";
+
+pub(super) struct Files {
+    paths: Vec<PathBuf>,
+    threads: u32,
+    /// A read may wait for ever, and a signal is the usual way to end.
+    has_pipe: bool,
+}
+
+impl Files {
+    pub(super) fn new(paths: &[PathBuf], threads: u32) -> Result<Self, Failure> {
+        let is_dash = |path: &Path| path.as_os_str() == "-";
+        if paths.iter().any(|path| is_dash(path)) && io::stdin().is_terminal() {
+            return Err(Failure::Usage(
+                "`-r -` reads a capture from a pipe, not a terminal".into(),
+            ));
+        }
+
+        let resolve =
+            |path: &PathBuf| if is_dash(path) { STANDARD_INPUT.into() } else { path.clone() };
+        let paths: Vec<PathBuf> = paths.iter().map(resolve).collect();
+        let is_pipe =
+            |path: &PathBuf| path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+
+        Ok(Self { has_pipe: paths.iter().any(is_pipe), paths, threads })
+    }
+
+    pub(super) fn run(self, plan: &Plan, job: &impl Job) -> Tally {
+        if self.threads > 1 || self.has_pipe { self.relay(plan, job) } else { self.lend(plan, job) }
+    }
+
+    /// The only worker reads for itself, so no frame is copied.
+    fn lend(self, plan: &Plan, job: &impl Job) -> Tally {
+        let mut shift = plan.start(job, 0, 1);
+        let mut captures = Sequence::open(&self.paths);
+
+        let is_partial = loop {
+            let observe = |frame: Frame<'_>| shift.worker.engine.observe(frame);
+            if !read_batch(&mut captures, &plan.console, observe) {
+                break false;
+            }
+
+            shift.pause();
+            if plan.console.is_stopping() {
+                break true;
+            }
+        };
+
+        let mut tally = shift.finish();
+        tally.is_partial = is_partial;
+        tally
+    }
+
+    /// A thread of its own reads, and every worker gets every frame, so all have the same clock.
+    fn relay(self, plan: &Plan, job: &impl Job) -> Tally {
+        let Self { paths, threads, has_pipe } = self;
+        let (relay, inboxes) = Relay::new(threads);
+        let (relay, console) = (Arc::new(relay), &plan.console);
+
+        // Nobody waits for it, because nothing can wake it from a silent pipe.
+        let (its_relay, its_console) = (Arc::clone(&relay), Arc::clone(console));
+        thread::spawn(move || {
+            let mut captures = Sequence::open(paths);
+            let mut push = |frame: Frame<'_>| its_relay.push(frame);
+
+            while !its_console.is_stopping() {
+                if !read_batch(&mut captures, &its_console, &mut push) {
+                    its_relay.close();
+                    break;
+                }
+            }
+        });
+
+        thread::scope(|scope| {
+            let start =
+                |(index, inbox)| scope.spawn(move || work(plan, job, index, threads, &inbox));
+            let workers: Vec<_> = (0..).zip(inboxes).map(start).collect();
+
+            while !console.is_stopping() && !relay.wait_for_close(TICK) {
+                relay.flush();
+            }
+            let is_partial = relay.close() && !has_pipe;
+
+            let join = |worker: thread::ScopedJoinHandle<'_, Tally>| {
+                worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
+            };
+            let mut tally: Tally = workers.into_iter().map(join).sum();
+            tally.is_partial = is_partial;
+            tally
+        })
+    }
+}
+
+/// Calls `each` with some frames, and tells whether there may be more.
+#[inline]
+fn read_batch(captures: &mut Sequence, console: &Console, mut each: impl FnMut(Frame<'_>)) -> bool {
+    for _ in 0..BATCH {
+        match captures.next_frame() {
+            Ok(Some(frame)) => each(frame),
+            Ok(None) => return false,
+            Err(fault) if fault.path() == STANDARD_INPUT => {
+                console.error(format_args!("standard input: {}", fault.error()));
+            }
+            Err(fault) => console.error(fault),
+        }
+    }
+    console.set_progress(captures.bytes_read(), captures.total_bytes());
+    true
+}
+
+fn work(plan: &Plan, job: &impl Job, index: u32, count: u32, inbox: &Inbox) -> Tally {
+    let mut shift = plan.start(job, index, count);
+
+    while inbox.receive(TICK, |frame| shift.worker.engine.observe(frame)) {
+        shift.pause();
+    }
+    shift.finish()
+}

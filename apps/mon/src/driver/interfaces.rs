@@ -1,0 +1,60 @@
+//! Running a job on live links.
+
+use wireloom_cli::config::Size;
+use wireloom_cli::{Failure, printable};
+use wireloom_io::live::{self, Capture, ErrorKind, Options, Spread};
+
+use super::totals::Tally;
+use super::worker::Plan;
+use super::{Args, Console, Job, TICK};
+
+/// A share of the frames for each worker.
+pub(super) struct Interfaces(Vec<Capture>);
+
+impl Interfaces {
+    pub(super) fn open(args: &Args, console: &Console) -> Result<Self, Failure> {
+        let mut options = Options::default();
+        options.workers = args.threads.into();
+        options.promiscuous = !args.no_promiscuous;
+        options.buffer_bytes = args.ring_size.map(|Size(bytes)| bytes);
+        if args.xdp {
+            options.driver = live::Driver::Xdp;
+        }
+        if args.spread_by_ports {
+            options.spread = Spread::Ports;
+        }
+
+        let captures = Capture::open(&args.interface, &options).map_err(failure)?;
+        console.note(format_args!("listening on {}", printable(args.interface.join(", "))));
+        Ok(Self(captures))
+    }
+
+    pub(super) fn run(self, plan: &Plan, job: &impl Job) -> Tally {
+        live::run_pinned(self.0, |capture| work(plan, job, capture)).into_iter().sum()
+    }
+}
+
+fn work(plan: &Plan, job: &impl Job, mut capture: Capture) -> Tally {
+    // The kernel has already chosen this worker's flows.
+    let mut shift = plan.start(job, 0, 1);
+
+    while !plan.console.is_stopping() {
+        match capture.receive(TICK, |frame| shift.worker.engine.observe(frame)) {
+            Ok(time) => shift.worker.engine.advance(time),
+            Err(error) => plan.console.fail(failure(error)),
+        }
+        shift.pause();
+    }
+
+    let counters = capture.finish(|frame| shift.worker.engine.observe(frame));
+    let mut tally = shift.finish();
+    tally.kernel_drops = counters.dropped;
+    tally
+}
+
+fn failure(error: live::Error) -> Failure {
+    match error.kind() {
+        ErrorKind::Usage => Failure::Usage(error.to_string()),
+        _ => Failure::Input(error.to_string()),
+    }
+}

@@ -1,0 +1,117 @@
+//! What all commands share: inputs, threads, output, signals and counters.
+//!
+//! A command flattens [`Args`] into its own, and hands a [`Job`] to a [`Driver`]. The job only adds
+//! monitors to each [`Worker`], and they write through its [`Outlet`].
+
+mod args;
+mod console;
+mod files;
+#[cfg(target_os = "linux")]
+mod interfaces;
+mod relay;
+mod totals;
+mod values;
+mod worker;
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{panic, thread};
+
+pub(crate) use args::Args;
+pub(crate) use console::Console;
+use files::Files;
+use signal_hook::consts::{SIGINT, SIGTERM};
+pub(crate) use totals::Totals;
+pub(crate) use values::Span;
+use wireloom_cli::{Failure, When};
+use wireloom_flow::Timeouts;
+use worker::Plan;
+pub(crate) use worker::{Outlet, Worker};
+
+/// The longest that a waiting thread goes without looking for other things to do.
+const TICK: Duration = Duration::from_millis(50);
+
+/// What a command does on each thread.
+pub(crate) trait Job: Sync {
+    /// What it keeps on one thread, such as the handles of its monitors.
+    type Local;
+
+    /// Sets the timeouts that suit it. The user's flags come after.
+    fn suggest(&self, _timeouts: &mut Timeouts) {}
+
+    /// Adds its monitors.
+    fn start(&self, worker: &mut Worker) -> Self::Local;
+
+    /// Runs between batches of frames, and about every [`TICK`] while there are none.
+    fn pause(&self, _local: &mut Self::Local, _worker: &mut Worker) {}
+
+    /// Runs after all flows have ended.
+    fn finish(&self, _local: Self::Local, _worker: &mut Worker) {}
+}
+
+/// Inputs that are ready to be read.
+pub(crate) struct Driver {
+    args: Args,
+    source: Source,
+    console: Arc<Console>,
+}
+
+enum Source {
+    Files(Files),
+    #[cfg(target_os = "linux")]
+    Interfaces(interfaces::Interfaces),
+}
+
+impl Driver {
+    /// Opens the inputs. From here on, SIGINT and SIGTERM only ask the run to finish.
+    pub(crate) fn open(args: Args, colour: When) -> Result<Self, Failure> {
+        let console = Arc::new(Console::new(colour));
+        console.stop_on(&[SIGINT, SIGTERM])?;
+
+        let source = match args.is_live() {
+            false => Source::Files(Files::new(&args.read, args.threads.into())?),
+            #[cfg(target_os = "linux")]
+            true => Source::Interfaces(interfaces::Interfaces::open(&args, &console)?),
+            #[cfg(not(target_os = "linux"))]
+            true => return Err(Failure::Usage("-i needs Linux; read a capture with -r".into())),
+        };
+        Ok(Self { args, source, console })
+    }
+
+    pub(crate) fn console(&self) -> Arc<Console> {
+        Arc::clone(&self.console)
+    }
+
+    /// Reads the inputs to their end, or until it is told to stop, and reports on the run.
+    pub(crate) fn run(self, job: &impl Job) -> Result<(), Failure> {
+        self.run_attended(job, || ()).report()
+    }
+
+    /// The same, but it calls `attend` on this thread every [`TICK`], and leaves the report for later.
+    pub(crate) fn run_attended(self, job: &impl Job, mut attend: impl FnMut()) -> Totals {
+        let Self { args, source, console } = self;
+        let plan = Plan::new(&args, job, &console);
+        let (running, ended) = mpsc::channel::<()>();
+
+        let tally = thread::scope(|scope| {
+            let work = scope.spawn(|| {
+                let _running = running;
+                match source {
+                    Source::Files(files) => files.run(&plan, job),
+                    #[cfg(target_os = "linux")]
+                    Source::Interfaces(interfaces) => interfaces.run(&plan, job),
+                }
+            });
+
+            while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                console.draw_progress();
+                attend();
+            }
+            work.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
+        });
+
+        console.end_progress();
+        Totals { tally, has_filter: args.filter.is_some(), console }
+    }
+}

@@ -1,0 +1,142 @@
+//! One thread's engine, and the way out for what its monitors find.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use wireloom_cli::Text;
+use wireloom_cli::config::Size;
+use wireloom_flow::{Engine, Filter, Handle, Monitor, Settings, event};
+
+use super::totals::Tally;
+use super::{Args, Console, Job};
+
+/// Output is written when there is this much, and whenever the input pauses.
+const OUTPUT_BYTES: usize = 64 << 10;
+
+/// What the workers of a run are made from.
+pub(super) struct Plan {
+    settings: Settings,
+    filter: Option<Filter>,
+    max_held: Option<u32>,
+    pub(super) console: Arc<Console>,
+}
+
+impl Plan {
+    pub(super) fn new(args: &Args, job: &impl Job, console: &Arc<Console>) -> Self {
+        let mut settings = Settings::default();
+        job.suggest(&mut settings.timeouts);
+        args.apply(&mut settings);
+
+        let max_held = args.max_held.map(|Size(bytes)| bytes.try_into().unwrap_or(u32::MAX));
+        Self { settings, filter: args.filter.clone(), max_held, console: Arc::clone(console) }
+    }
+
+    /// Starts `job` on this thread. If `count` threads get the same frames, this is number `index`.
+    pub(super) fn start<'a, J: Job>(&self, job: &'a J, index: u32, count: u32) -> Shift<'a, J> {
+        let mut settings = self.settings.clone();
+        settings.shard = settings.shard.part(index, count).expect("two u32 multiply in a u64");
+
+        let outlet = Outlet {
+            text: RefCell::new(self.console.text()),
+            console: Arc::clone(&self.console),
+            is_ending: Cell::new(false),
+            has_matches: Cell::new(false),
+        };
+        let mut worker = Worker {
+            engine: Engine::new(settings),
+            outlet: Rc::new(outlet),
+            filter: self.filter.clone(),
+            max_held: self.max_held,
+        };
+        Shift { job, local: job.start(&mut worker), worker }
+    }
+}
+
+/// What a job has on each thread.
+pub(crate) struct Worker {
+    pub(crate) engine: Engine,
+    pub(crate) outlet: Rc<Outlet>,
+    filter: Option<Filter>,
+    max_held: Option<u32>,
+}
+
+impl Worker {
+    /// Runs a monitor on the flows that the user has chosen.
+    pub(crate) fn add<S: Default + 'static, G: 'static>(
+        &mut self,
+        mut monitor: Monitor<S, G>,
+    ) -> Handle<S, G> {
+        if let Some(bytes) = self.max_held {
+            monitor.reassembly().max_held = bytes;
+        }
+        if let Some(filter) = &self.filter {
+            let outlet = Rc::clone(&self.outlet);
+
+            monitor = monitor.filter(filter.clone());
+            monitor.on(event::START, move |_, _| outlet.has_matches.set(true));
+        }
+        self.engine.add(monitor)
+    }
+}
+
+/// Where handlers write.
+pub(crate) struct Outlet {
+    pub(crate) console: Arc<Console>,
+    text: RefCell<Text>,
+    is_ending: Cell<bool>,
+    has_matches: Cell<bool>,
+}
+
+impl Outlet {
+    /// Prints the whole lines that `write` writes. Those of different threads do not mingle.
+    #[inline]
+    pub(crate) fn print(&self, write: impl FnOnce(&mut Text)) {
+        write(&mut self.text.borrow_mut());
+
+        if self.text.borrow().len() >= OUTPUT_BYTES {
+            self.flush();
+        }
+    }
+
+    /// Whether the input is over, and the remaining flows are being ended.
+    pub(crate) fn is_ending(&self) -> bool {
+        self.is_ending.get()
+    }
+
+    fn flush(&self) {
+        let mut text = self.text.borrow_mut();
+
+        if !text.is_empty() {
+            self.console.print(text.as_bytes());
+            text.truncate(0);
+        }
+    }
+}
+
+/// A worker at its job, as a source of frames sees it.
+pub(super) struct Shift<'a, J: Job> {
+    job: &'a J,
+    local: J::Local,
+    pub(super) worker: Worker,
+}
+
+impl<J: Job> Shift<'_, J> {
+    /// To be called between batches.
+    pub(super) fn pause(&mut self) {
+        self.job.pause(&mut self.local, &mut self.worker);
+        self.worker.outlet.flush();
+    }
+
+    /// Ends all flows, and writes what is left.
+    pub(super) fn finish(self) -> Tally {
+        let Self { job, local, mut worker } = self;
+
+        worker.outlet.is_ending.set(true);
+        worker.engine.finish();
+        job.finish(local, &mut worker);
+        worker.outlet.flush();
+
+        Tally::of(&worker.engine.counters(), worker.outlet.has_matches.get())
+    }
+}

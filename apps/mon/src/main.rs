@@ -1,0 +1,54 @@
+//! The `wireloom-mon` program: monitors on the flow engine, for captures and live links.
+
+#![forbid(unsafe_code)]
+
+mod calendar;
+mod driver;
+mod flows;
+mod follow;
+mod progression;
+mod top;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use wireloom_cli::{Completions, When};
+
+const EXAMPLES: &str = "\
+Examples:
+  wireloom-mon flows -r web.pcap
+  wireloom-mon follow -r web.pcap --out streams
+  wireloom-mon top -i eth0";
+
+/// Watches TCP, UDP and ICMP flows, in captures or on interfaces
+#[derive(Debug, Parser)]
+#[command(name = "wireloom-mon", version, after_help = EXAMPLES)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
+    color: When,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Flows(flows::Args),
+    Follow(follow::Args),
+    Top(top::Args),
+    #[command(after_help = "Example:\n  source <(wireloom-mon completions bash)")]
+    Completions(Completions),
+}
+
+fn main() -> ExitCode {
+    let Program { command, color } = Program::parse();
+
+    let outcome = match command {
+        Command::Flows(args) => flows::run(args, color),
+        Command::Follow(args) => follow::run(args, color),
+        Command::Top(args) => top::run(args, color),
+        Command::Completions(completions) => completions.run(Program::command()),
+    };
+    wireloom_cli::finish(outcome, color)
+}

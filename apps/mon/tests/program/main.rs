@@ -1,0 +1,10 @@
+//! The program, as its users run it.
+
+mod capture;
+mod flows;
+mod follow;
+mod inputs;
+#[cfg(target_os = "linux")]
+mod live;
+mod run;
+mod top;
