@@ -11,7 +11,7 @@ use wireloom_wire::{Emit, Error, Keyed, Payload};
 
 use super::Core;
 use crate::packet::{ETHERNET, Packet};
-use crate::{ActionError, Frame, Key, Protocol, Side};
+use crate::{ActionError, Frame, Key, Protocol, Side, TcpFlags};
 
 /// The most bytes of injected frames that wait to be taken.
 const MAX_BACKLOG: usize = 16 << 20;
@@ -126,6 +126,21 @@ impl Core {
 
         self.flows.touch(slot, self.second, true);
         Ok(())
+    }
+
+    /// Answers a segment of a flow that was reset, as a closed port does (RFC 9293, section 3.10.7.1).
+    ///
+    /// Its sender has missed the first RST, or has not taken it because it waits for lost data
+    /// (RFC 5961, section 3.2). Its acknowledgement is the one number that it does take.
+    #[inline(never)]
+    pub(super) fn repeat_reset(&mut self, slot: u32, sender: Side, packet: &Packet<'_>) {
+        let header = packet.outline.tcp;
+
+        if header.flags.contains(TcpFlags::ACK) && !header.flags.contains(TcpFlags::RST) {
+            let [from, to] = self.ends_towards(slot, sender).map(|end| end.port());
+            let segment = TcpBuilder::new(from, to, b"").with_seq(header.ack).with_window(0);
+            let _ = self.send(slot, sender.other(), segment.with_rst(true));
+        }
     }
 
     pub(crate) fn inject(

@@ -171,6 +171,7 @@ impl Pipeline {
             }
             if record.is_blocked {
                 packet.is_discarded = true;
+                self.core.repeat_reset(slot, sender, packet);
                 return self.core.flows.touch(slot, self.core.second, false);
             }
         }

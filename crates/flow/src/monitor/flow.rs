@@ -163,7 +163,8 @@ impl<S, G> Flow<'_, S, G> {
 
 /// Acting on it. These fail unless the engine is [inline](crate::Engine::forward).
 impl<S, G> Flow<'_, S, G> {
-    /// Sends a RST to both ends, and drops the current packet and all that follow.
+    /// Sends a RST to both ends, and drops the current packet and all that follow. An end that goes
+    /// on sending gets another RST, with the number that it waits for.
     ///
     /// A flow that is not TCP, or that [`inject`](Self::inject) cannot reach, is only blocked.
     pub fn reset(&mut self) -> Result<(), ActionError> {

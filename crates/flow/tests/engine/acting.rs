@@ -146,7 +146,10 @@ fn a_reset_has_the_numbers_that_each_end_waits_for() {
         "192.0.2.2:80 RST,ACK 1004 3, 192.0.2.1:40000 RST,ACK 3 1008"
     );
     bench.wait(30);
-    assert!(bench.forward_lines("c . 3 5 good; s . 5 3 more").is_empty());
+    assert_eq!(
+        described(&bench.forward_lines("c . 3 5 good; s . 5 1 more; s R. 9 3")),
+        "192.0.2.1:40000 RST 3 0, 192.0.2.2:80 RST 1002 0"
+    );
 }
 
 #[test]
