@@ -26,7 +26,7 @@ pub fn workers(plan: &Plan) -> Result {
         let halves = [Crowd::new(&script, 0..FLOWS / 2)?, Crowd::new(&script, FLOWS / 2..FLOWS)?];
 
         let mut table = Table::new(COLUMNS);
-        for _ in 0..plan.rounds(5) {
+        for _ in 0..plan.rounds(3) {
             table.add("Count, one worker", time(&whole, count_packets, packets(&script)))?;
             table.add("Count, two", time(&halves, count_packets, packets(&script)))?;
             table.add("Search, one worker", time(&whole, search, script.bytes()))?;
@@ -48,7 +48,7 @@ pub fn events(plan: &Plan) -> Result {
     let crowd = [Crowd::new(&script, 0..FLOWS)?];
 
     let mut table = Table::new(COLUMNS);
-    for _ in 0..plan.rounds(5) {
+    for _ in 0..plan.rounds(3) {
         for (name, count) in ROWS {
             table.add(name, time(&crowd, || raise(count), count * packets(&script)))?;
         }
@@ -68,7 +68,7 @@ pub fn savings(plan: &Plan) -> Result {
         let (crowd, both) = ([Crowd::new(&script, 0..FLOWS)?], packets(&script));
 
         let mut table = Table::new(COLUMNS);
-        for _ in 0..plan.rounds(5) {
+        for _ in 0..plan.rounds(3) {
             table.add("8 KB windows", time(&crowd, with_windows, both))?;
             table.add("Default", time(&crowd, with_streams, both))?;
             table.add("Buffers off", time(&crowd, without_buffers, both))?;
