@@ -188,7 +188,8 @@ fn capture(
     let printer = || Printer::new(&arguments.output, setup);
     let decoder = (!arguments.no_reassembly).then(|| setup.decoder.clone());
     let feed = move || Feed::new(reader, selection, decoder.as_ref().map(Follower::new));
-    let (mut printers, losses, outcome) = pipeline::run(feed, count, coloured, printer)?;
+    let pipeline::Finished { mut printers, losses, outcome } =
+        pipeline::run(feed, count, coloured, printer)?;
 
     losses.report(colour);
     if let Some(tally) = printers.iter_mut().find_map(|printer| printer.tally.as_mut()) {

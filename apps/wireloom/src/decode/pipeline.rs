@@ -33,15 +33,20 @@ struct Batch {
     text: Text,
 }
 
+pub(super) struct Finished {
+    pub(super) printers: Vec<Printer>,
+    pub(super) losses: Losses,
+    /// A fault of the capture. All frames before it have been printed.
+    pub(super) outcome: Result<(), Error>,
+}
+
 /// Prints up to `count` selected frames, each with one of those that `printer` makes, and gives them back.
-///
-/// The inner error is that of the capture, and comes after all frames before it are printed.
 pub(super) fn run<R: Read>(
     feed: impl FnOnce() -> Feed<R> + Send + 'static,
     count: u64,
     coloured: bool,
     printer: impl Fn() -> Printer,
-) -> Result<(Vec<Printer>, Losses, Result<(), Error>), Failure> {
+) -> Result<Finished, Failure> {
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
     let (inputs, outputs): (Vec<_>, Vec<_>) =
         (0..cores.min(MAX_WORKERS)).map(|_| start_worker(printer())).unzip();
@@ -68,7 +73,7 @@ pub(super) fn run<R: Read>(
     drop(recycle);
     let printers = outputs.into_iter().map(|(_, worker)| join(worker)).collect();
     let (losses, outcome) = join(reading);
-    Ok((printers, losses, outcome))
+    Ok(Finished { printers, losses, outcome })
 }
 
 type Worker = (Receiver<Batch>, thread::JoinHandle<Printer>);
