@@ -1,6 +1,7 @@
 //! Real TCP stacks and programs, with the engine between them, in network namespaces.
 
 #![cfg(target_os = "linux")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "the ends do the I/O")]
 
 mod acting;
 mod floods;
