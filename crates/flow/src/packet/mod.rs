@@ -4,6 +4,7 @@ mod checksum;
 mod icmp;
 mod outgoing;
 mod outline;
+mod walk;
 
 use std::fmt;
 use std::net::SocketAddr;
