@@ -42,55 +42,57 @@ impl Pipeline {
         (slot, sender)
     }
 
-    /// The flow of a SYN whose addresses and ports are those of `slot`: that one, or a new one.
+    /// The flow of a segment that may begin another connection between the ends of `slot`.
     #[inline(never)]
-    pub(super) fn flow_of_syn(
+    pub(super) fn old_or_new(
         &mut self,
         (slot, sender): (u32, Side),
         packet: &Outgoing<'_>,
         time: Moment,
         traffic: Traffic,
     ) -> (u32, Side) {
-        let (header, record) = (packet.outline.tcp, &mut self.core.flows[slot]);
-        let is_answer = header.flags.contains(TcpFlags::ACK);
+        let (header, len) = (packet.outline.tcp, packet.outline.payload_len);
+        let record = &mut self.core.flows[slot];
+        let stray = record.stray_syn().copied();
 
-        let stray = record.extras.as_ref().and_then(|extras| extras.stray_syn);
-        let answered = stray.filter(|syn| {
-            is_answer
-                && syn.sender != sender
-                && header.ack.wrapping_sub(syn.seq).wrapping_sub(1) <= u16::MAX.into()
-        });
+        if let Some(syn) =
+            stray.filter(|it| it.sender != sender && header.confirms(it.header, it.len))
+        {
+            return self.replace(slot, syn, packet);
+        }
 
-        match (record.tcp.reuse_by(sender, header), answered) {
-            (Reuse::None, _) => return (slot, sender),
-            (Reuse::Possible, None) => {
-                if !is_answer {
-                    let mut syn = StraySyn { sender, seq: header.seq, time, traffic };
-                    if let Some(earlier) =
-                        stray.filter(|it| (it.sender, it.seq) == (sender, header.seq))
-                    {
-                        syn.time = earlier.time;
-                        syn.traffic += earlier.traffic;
-                    }
-                    record.extras.get_or_insert_default().stray_syn = Some(syn);
+        let is_syn = header.flags.contains(TcpFlags::SYN) && !header.flags.contains(TcpFlags::RST);
+        match if is_syn { record.tcp.reuse_by(sender, header) } else { Reuse::None } {
+            Reuse::None => {}
+            Reuse::Possible => {
+                let mut syn = StraySyn { sender, header, len, time, traffic };
+                if let Some(earlier) =
+                    stray.filter(|it| (it.sender, it.header.seq) == (sender, header.seq))
+                {
+                    syn.time = earlier.time;
+                    syn.traffic += earlier.traffic;
                 }
-                return (slot, sender);
+                record.extras.get_or_insert_default().stray_syn = Some(syn);
             }
-            (_, Some(syn)) => {
-                let counted = &mut record.traffic[syn.sender];
-                counted.packets = counted.packets.saturating_sub(syn.traffic.packets);
-                counted.bytes = counted.bytes.saturating_sub(syn.traffic.bytes);
+            Reuse::Certain => {
+                self.end(slot, End::Replaced);
+                return self.begin(packet, time);
             }
-            (Reuse::Certain, None) => {}
         }
+        (slot, sender)
+    }
 
+    /// Ends a flow, and begins another with its stray SYN and the packet that confirms it.
+    fn replace(&mut self, slot: u32, syn: StraySyn, packet: &Outgoing<'_>) -> (u32, Side) {
+        let counted = &mut self.core.flows[slot].traffic[syn.sender];
+        counted.packets = counted.packets.saturating_sub(syn.traffic.packets);
+        counted.bytes = counted.bytes.saturating_sub(syn.traffic.bytes);
         self.end(slot, End::Replaced);
-        let (slot, sender) = self.begin(packet, answered.map_or(time, |syn| syn.time));
-        if let Some(syn) = answered {
-            let record = &mut self.core.flows[slot];
-            record.tcp.assume_syn(syn.seq);
-            record.traffic[Side::Client] = syn.traffic;
-        }
+
+        let (slot, sender) = self.begin(packet, syn.time);
+        let record = &mut self.core.flows[slot];
+        record.tcp.replay(sender.other(), syn.header, syn.len);
+        record.traffic[sender.other()] = syn.traffic;
         (slot, sender)
     }
 
@@ -160,9 +162,13 @@ impl Pipeline {
         while self.core.flows.buffered > self.settings.max_buffered
             && let Some(slot) = self.core.flows.oldest_holder()
         {
-            for index in members(self.core.flows[slot].watchers) {
-                self.monitors[index].release(Site { core: &mut self.core, slot });
-            }
+            let holders = members(self.core.flows[slot].watchers);
+            let Some(index) = holders.max_by_key(|&index| self.monitors[index].footprint(slot))
+            else {
+                return;
+            };
+
+            self.monitors[index].release(Site { core: &mut self.core, slot });
         }
     }
 }

@@ -209,6 +209,7 @@ impl Engine {
         for slot in core.flows.slots().collect::<Vec<_>>() {
             running.visit(Site { core, slot }, &mut visit);
         }
+        self.pipeline.relieve();
     }
 
     /// What it has done so far, and what it holds.

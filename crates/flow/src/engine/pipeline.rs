@@ -11,6 +11,9 @@ use crate::tcp::Departure;
 use crate::time::Moment;
 use crate::{Frame, Outgoing, Protocol, Side, TcpFlags};
 
+/// A longer segment may have been merged by the hardware, which leaves its checksum stale.
+const MAX_UNMERGED: usize = 1460;
+
 pub(super) struct Pipeline {
     pub(super) core: Core,
     pub(super) settings: Settings,
@@ -150,10 +153,12 @@ impl Pipeline {
     #[inline(always)]
     fn track(&mut self, packet: &mut Outgoing<'_>, time: Moment, traffic: Traffic) {
         let (header, begun) = (packet.outline.tcp, self.core.counters.flows);
-        let is_syn = header.flags.contains(TcpFlags::SYN) && !header.flags.contains(TcpFlags::RST);
+        let is_syn = header.flags.contains(TcpFlags::SYN);
 
         let (slot, sender) = match self.core.flows.find(&packet.outline.key) {
-            Some(found) if is_syn => self.flow_of_syn(found, packet, time, traffic),
+            Some(found) if is_syn || self.core.flows[found.0].stray_syn().is_some() => {
+                self.old_or_new(found, packet, time, traffic)
+            }
             Some(found) => found,
             None => self.begin(packet, time),
         };
@@ -215,6 +220,13 @@ impl Pipeline {
             return true;
         }
 
+        // The receiver gets the header that handlers have left.
+        let is_rewritten = packet.is_edited && packet.outline.tcp != header;
+        let header = packet.outline.tcp;
+        if is_rewritten && protocol == Protocol::Tcp {
+            departure = record.tcp.depart(sender, header, len);
+        }
+
         let reception = match protocol {
             Protocol::Tcp => record.tcp.arrive(sender, header, len, &departure),
             Protocol::Udp => record.tcp.arrive_datagram(sender, len, &departure),
@@ -238,7 +250,7 @@ impl Pipeline {
         if core.is_inline {
             (packet.is_discarded, core.before_packet) = (core.flows[slot].is_blocked, None);
         }
-        departure.change.is_some() || reception.change.is_some()
+        is_rewritten || departure.change.is_some() || reception.change.is_some()
     }
 
     #[inline(always)]
@@ -261,7 +273,8 @@ impl Pipeline {
     #[inline(never)]
     fn is_corrupt(&mut self, slot: u32, sender: Side, packet: &Outgoing<'_>) -> bool {
         let is_reliable = self.core.flows[slot].tcp.has_right_checksums(sender);
-        let is_strict = *is_reliable || self.settings.verify_checksums;
+        let is_strict = self.settings.verify_checksums
+            || (*is_reliable && packet.payload_len() <= MAX_UNMERGED);
         if !is_strict && !packet.tcp_flags().contains(TcpFlags::SYN) {
             return false;
         }

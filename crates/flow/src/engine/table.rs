@@ -10,7 +10,7 @@ use hashbrown::HashTable;
 use super::actions::Route;
 use super::queue::{Links, Queue};
 use crate::key::mix;
-use crate::tcp::{Phase, Tracker};
+use crate::tcp::{Phase, TcpHeader, Tracker};
 use crate::time::Moment;
 use crate::{Key, Protocol, Side, Timeouts, Traffic};
 
@@ -51,11 +51,12 @@ pub(super) struct Extras {
     pub(super) stray_syn: Option<StraySyn>,
 }
 
-/// A SYN in an open connection, which begins another if it is answered.
+/// A SYN in an open connection, which begins another if the other end takes it up.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct StraySyn {
     pub(super) sender: Side,
-    pub(super) seq: u32,
+    pub(super) header: TcpHeader,
+    pub(super) len: u32,
     pub(super) time: Moment,
     pub(super) traffic: Traffic,
 }
@@ -66,6 +67,11 @@ impl Record {
         let icmp = u64::from(u16::from_be_bytes(self.key.icmp));
 
         mix(self.key.public_hash() ^ mix(start) ^ icmp) >> (u64::BITS - f64::MANTISSA_DIGITS)
+    }
+
+    #[inline]
+    pub(super) fn stray_syn(&self) -> Option<&StraySyn> {
+        self.extras.as_ref()?.stray_syn.as_ref()
     }
 
     fn due_class(&self) -> Class {

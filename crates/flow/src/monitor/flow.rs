@@ -39,6 +39,13 @@ pub(super) struct Member {
     pub(super) streams: [Stream; 2],
 }
 
+impl Member {
+    #[inline]
+    pub(super) fn footprint(&self) -> usize {
+        self.streams.iter().map(Stream::footprint).sum()
+    }
+}
+
 /// The part of a running monitor that never changes.
 #[derive(Debug)]
 pub(super) struct Plan {
@@ -165,6 +172,7 @@ impl<S, G> Flow<'_, S, G> {
 impl<S, G> Flow<'_, S, G> {
     /// Sends a RST to both ends, and drops the current packet and all that follow. An end that goes
     /// on sending gets another RST, with the number that it waits for.
+    /// Its end is its only further event.
     ///
     /// A flow that is not TCP, or that [`inject`](Self::inject) cannot reach, is only blocked.
     pub fn reset(&mut self) -> Result<(), ActionError> {

@@ -48,7 +48,10 @@ pub(crate) trait Watcher: Any {
 
     fn fire_timer(&mut self, site: Site<'_>);
 
-    /// Gives up all bytes that it holds of a flow.
+    /// The bytes that it holds of a flow.
+    fn footprint(&self, slot: u32) -> usize;
+
+    /// Gives them all up.
     fn release(&mut self, site: Site<'_>);
 
     fn end(&mut self, site: Site<'_>, end: End);
@@ -145,13 +148,11 @@ impl<S: Default, G> Running<S, G> {
         let (Site { core, slot }, Self { shared, plan, books, trees, members, .. }) = (site, self);
         let Some(Some((member, state))) = members.get_mut(slot as usize) else { return };
 
-        let footprint =
-            |member: &Member| member.streams.iter().map(Stream::footprint).sum::<usize>();
-        let before = footprint(member);
+        let before = member.footprint();
         let mut flow = Flow { state, shared, core, slot, member, plan, books };
         action(&mut flow, trees);
 
-        let after = footprint(flow.member);
+        let after = flow.member.footprint();
         if after != before {
             flow.core.flows.account(slot, before, after);
         }
@@ -230,6 +231,11 @@ impl<S: Default, G> Watcher for Running<S, G> {
             self.books.timers.cancel(slot, timer);
             self.enter(site, |flow, trees| trees.timer.raise(flow, &mut timer));
         }
+    }
+
+    fn footprint(&self, slot: u32) -> usize {
+        let member = self.members.get(slot as usize).and_then(Option::as_ref);
+        member.map_or(0, |(member, _)| member.footprint())
     }
 
     fn release(&mut self, site: Site<'_>) {

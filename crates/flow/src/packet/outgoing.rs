@@ -122,17 +122,22 @@ impl<'a> Outgoing<'a> {
     where
         'a: 'r,
     {
-        let (frame, key) = (self.frame(), self.outline.key);
-        let mut copy = Outgoing::new(frame, self.decoder, room, true);
+        // Views need all their bytes, so zeros stand in for what a snap length cut off.
+        let (frame, outline) = (self.frame(), &self.outline);
+        let mut whole = frame.bytes.to_vec();
+        whole.resize(
+            whole.len() + (outline.payload_len as usize - outline.payload.len()).min(1 << 16),
+            0,
+        );
 
-        let _ =
-            copy.set_end(Side::Client, key.server()).and(copy.set_end(Side::Server, key.client()));
-        if !copy.is_edited {
-            frame.bytes.clone_into(room);
+        let mut copy = Outgoing::new(Frame::new(frame.link_type, &whole), self.decoder, room, true);
+        let (source, destination) = (outline.key.client(), outline.key.server());
+        if copy.set_source(destination).and_then(|()| copy.set_destination(source)).is_err() {
+            whole.clone_into(room);
         }
 
         let mut mirror = self.packet.original;
-        mirror.bytes = room;
+        mirror.bytes = &room[..frame.bytes.len()];
         mirror
     }
 
@@ -218,6 +223,7 @@ impl<'a> Outgoing<'a> {
         let edited = Outline::of(frame, self.decoder);
         if edited.shape == Shape::Whole && edited.transport == outline.transport {
             outline.key = crate::Key { segment: outline.key.segment, ..edited.key };
+            outline.tcp = edited.tcp;
             if original.checksum_pending {
                 outline.seed_checksum(draft);
             }

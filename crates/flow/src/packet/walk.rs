@@ -48,7 +48,13 @@ impl Outline {
         let (mut segment, mut is_encapsulated) = (Segment::default(), false);
         let mut wire_end = frame.bytes.len().max(frame.wire_len as usize);
 
-        for layer in layers.take_while(|layer| !matches!(layer.status(), Status::Malformed(_))) {
+        // Hosts forgive these a bad option, and the views read them without their options.
+        let is_usable = |layer: &Layer<'_>| {
+            !matches!(layer.status(), Status::Malformed(_))
+                || matches!(layer.name(), "ipv4" | "ipv6" | "tcp")
+        };
+
+        for layer in layers.take_while(is_usable) {
             let is_last = match layer.name() {
                 "ipv4" | "ipv6" => {
                     *self = Self { is_encapsulated, ..Self::BLANK };
@@ -96,9 +102,9 @@ impl Outline {
             ip.payload_length.filter(|len| *len > 0).map_or(0, |len| IPV6_HEADER + usize::from(len))
         };
 
-        // Segmentation offload leaves the length at 0. Some tools cut frames without saying so.
+        // Segmentation offload leaves the length at 0.
         if length > 0 {
-            *wire_end = layer.offset() + length;
+            *wire_end = (*wire_end).min(layer.offset() + length);
         }
         Some(())
     }

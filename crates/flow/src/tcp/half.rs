@@ -19,8 +19,10 @@ const NO_FIN: u64 = u64::MAX;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Anchor {
     None,
-    /// There has been no data, and `base` is where the next is expected.
-    Guess,
+    /// There has been no data, and `base` is where the other end expects it.
+    Expected,
+    /// Likewise, where this end has said that it will be.
+    Announced,
     /// It starts at the first data that was seen.
     Data,
     Syn,
@@ -36,18 +38,27 @@ pub(super) struct Half {
     pub(super) anchor: Anchor,
     /// Its SYN had a right checksum, so a wrong one later is not the capture's doing.
     pub(super) has_right_checksums: bool,
+    /// It has answered with several SYNs, and the other end's next ACK will choose.
+    pub(super) has_rival_syns: bool,
     /// The sequence number of offset 0.
     pub(super) base: u32,
     /// The end of the furthest data that has reached the other end.
     pub(super) highest: u64,
     /// The end of the data that has reached it without a hole.
     pub(super) seen: u64,
-    /// What has reached it beyond that, in order.
-    #[expect(clippy::box_collection, reason = "it is rare, and a million flows each have two")]
-    islands: Option<Box<Vec<Range<u64>>>>,
+    islands: Option<Box<Islands>>,
     /// The furthest acknowledgement by the other end. A FIN counts as one byte.
     pub(super) acked: u64,
     fin: u64,
+}
+
+/// What has reached the other end beyond a hole.
+#[derive(Debug, Default)]
+struct Islands {
+    /// In order.
+    ranges: Vec<Range<u64>>,
+    /// The bytes of all segments that went into them.
+    volume: u64,
 }
 
 impl Half {
@@ -58,6 +69,7 @@ impl Half {
             window: 0,
             anchor: Anchor::None,
             has_right_checksums: false,
+            has_rival_syns: false,
             base: 0,
             highest: 0,
             seen: 0,
@@ -109,7 +121,8 @@ impl Half {
     #[inline]
     pub(super) fn has_seen(&self, bytes: Range<u64>) -> bool {
         let overlaps = |island: &Range<u64>| island.start < bytes.end && bytes.start < island.end;
-        bytes.start < self.seen || self.islands.as_ref().is_some_and(|it| it.iter().any(overlaps))
+        bytes.start < self.seen
+            || self.islands.as_ref().is_some_and(|it| it.ranges.iter().any(overlaps))
     }
 
     #[inline]
@@ -137,7 +150,7 @@ impl Half {
 
     #[inline]
     fn join_islands(&mut self, up_to: u64) {
-        if let Some(islands) = &mut self.islands {
+        if let Some(Islands { ranges: islands, .. }) = self.islands.as_deref_mut() {
             let joined = islands.partition_point(|island| island.start <= up_to);
 
             self.seen =
@@ -150,7 +163,9 @@ impl Half {
 
     #[inline(never)]
     fn add_island(&mut self, new: Range<u64>) {
-        let islands = self.islands.get_or_insert_default();
+        let Islands { ranges: islands, volume } = &mut **self.islands.get_or_insert_default();
+        *volume += new.end - new.start;
+
         let mut touched = islands.partition_point(|island| island.end < new.start)
             ..islands.partition_point(|island| island.start <= new.end);
 
@@ -160,11 +175,11 @@ impl Half {
         }
         let join = |all: Range<u64>, it: &Range<u64>| all.start.min(it.start)..all.end.max(it.end);
         let merged = islands[touched.clone()].iter().fold(new, join);
-        islands.splice(touched, [merged.clone()]);
+        islands.splice(touched, [merged]);
 
-        // In a one-sided capture, no acknowledgement ever closes a hole.
-        if self.acked == 0 && merged.end - merged.start > MAX_WINDOW / 4 {
-            self.join_islands(merged.start);
+        // Where the capture lacks the acknowledgements, nothing else would ever close a hole.
+        if *volume > MAX_WINDOW / 4 {
+            self.join_islands(u64::MAX);
         }
     }
 }

@@ -19,7 +19,8 @@ impl Tracker {
     pub(crate) fn reuse_by(&self, sender: Side, header: TcpHeader) -> Reuse {
         let (ours, theirs) = (&self.halves[sender], &self.halves[sender.other()]);
 
-        if self.has_both_fins() {
+        // A refused SYN is sent again as it was, but an answer to that is a new start.
+        if self.has_both_fins() || (self.is_reset && ours.anchor == Anchor::None) {
             Reuse::Certain
         } else if fits_syn(ours, theirs, header) {
             Reuse::None
@@ -30,12 +31,26 @@ impl Tracker {
         }
     }
 
-    /// Starts the client's stream from a SYN that was sent before this connection was known.
-    pub(crate) fn assume_syn(&mut self, seq: u32) {
-        let client = &mut self.halves[Side::Client];
+    /// Takes a SYN that was sent before it was known to begin this connection.
+    pub(crate) fn replay(&mut self, sender: Side, header: TcpHeader, len: u32) {
+        let departure = self.depart(sender, header, len);
+        self.arrive(sender, header, len, &departure);
+    }
+}
 
-        (client.base, client.anchor) = (seq.wrapping_add(1), Anchor::Syn);
-        (client.state, client.flags) = (State::SynSent, TcpFlags::SYN);
+impl TcpHeader {
+    /// Whether this segment of the other end takes up the handshake that `syn` is part of.
+    pub(crate) fn confirms(self, syn: Self, syn_len: u32) -> bool {
+        let acks_syn = self.flags.contains(TcpFlags::ACK)
+            && self.ack.wrapping_sub(syn.seq).wrapping_sub(1) <= syn_len;
+
+        match (syn.flags.contains(TcpFlags::ACK), self.flags.contains(TcpFlags::SYN)) {
+            _ if self.flags.contains(TcpFlags::RST) => false,
+            (false, has_syn) => has_syn && acks_syn,
+            // The capture has the SYN after its answer, or lacks it.
+            (true, true) => self.seq.wrapping_add(1) == syn.ack,
+            (true, false) => self.seq == syn.ack && acks_syn,
+        }
     }
 }
 
@@ -63,7 +78,9 @@ pub(super) fn send_syn(ours: &mut Half, theirs: &mut Half, header: TcpHeader) ->
     if !fits_syn(ours, theirs, header) {
         return false;
     }
-    (ours.base, ours.anchor) = (header.seq.wrapping_add(1), Anchor::Syn);
+    let base = header.seq.wrapping_add(1);
+    ours.has_rival_syns |= ours.anchor == Anchor::Syn && ours.base != base;
+    (ours.base, ours.anchor) = (base, Anchor::Syn);
 
     let is_answer = header.flags.contains(TcpFlags::ACK);
     if is_answer && theirs.anchor < Anchor::Data {

@@ -225,7 +225,7 @@ impl Tracker {
     }
 
     pub(crate) fn is_midstream(&self, sender: Side) -> bool {
-        matches!(self.halves[sender].anchor, Anchor::Guess | Anchor::Data)
+        matches!(self.halves[sender].anchor, Anchor::Expected | Anchor::Announced | Anchor::Data)
     }
 
     /// How long a stream is known to be.

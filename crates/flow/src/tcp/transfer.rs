@@ -4,6 +4,9 @@ use super::half::{Anchor, Half};
 use super::{Departure, Reception, State, TcpFlags, TcpHeader};
 use crate::event::Cause;
 
+/// How much a capture can plausibly have missed of what an end sends before any answer.
+const FIRST_FLIGHT: u64 = 1 << 16;
+
 /// Updates the sender of a segment without SYN or RST, unless its receiver would not take it.
 #[inline(always)]
 pub(super) fn send(
@@ -16,28 +19,17 @@ pub(super) fn send(
     let has_fin = header.flags.contains(TcpFlags::FIN);
 
     if header.flags.contains(TcpFlags::ACK) {
-        if theirs.anchor < Anchor::Data {
-            (theirs.base, theirs.anchor) = (header.ack, Anchor::Guess);
-        } else {
-            departure.acknowledges = theirs.offset(header.ack).and_then(|it| it.try_into().ok());
+        departure.acknowledges = place_ack(theirs, header.ack);
 
-            // It is left from an older connection (RFC 9293, section 3.10.7.3).
-            if theirs.state == State::SynSent {
-                departure.acknowledges?;
-            }
+        // It is left from an older connection (RFC 9293, section 3.10.7.3).
+        if theirs.state == State::SynSent {
+            departure.acknowledges.filter(|ack| *ack <= theirs.highest + FIRST_FLIGHT)?;
         }
     }
 
-    // A keep-alive repeats the last byte, or has any byte in its place (RFC 9293, section 3.8.4).
-    let expected = ours.number(ours.next());
-    let is_known =
-        ours.anchor >= Anchor::Data && ours.acked >= ours.seen || ours.anchor == Anchor::Guess;
-    departure.is_keep_alive =
-        len <= 1 && !has_fin && header.seq.wrapping_add(1) == expected && is_known;
-
+    departure.is_keep_alive = len <= 1 && !has_fin && is_keep_alive(ours, header.seq, len);
     if ours.anchor < Anchor::Data && !departure.is_keep_alive {
-        ours.base = header.seq;
-        ours.anchor = if len > 0 || has_fin { Anchor::Data } else { Anchor::Guess };
+        pick_up(ours, header.seq, len > 0 || has_fin);
     }
 
     departure.offset = ours.offset(header.seq)?;
@@ -70,6 +62,46 @@ pub(super) fn send(
         }
     }
     Some(())
+}
+
+/// The offset that an acknowledgement has in the stream of `half`, once that has a start.
+#[inline(always)]
+fn place_ack(half: &mut Half, ack: u32) -> Option<u64> {
+    if half.anchor <= Anchor::Expected {
+        (half.base, half.anchor) = (ack, Anchor::Expected);
+    } else if half.has_rival_syns {
+        half.has_rival_syns = false;
+        if half.highest == 0 {
+            half.base = ack;
+        }
+    }
+    half.offset(ack).filter(|_| half.anchor >= Anchor::Data)?.try_into().ok()
+}
+
+/// A keep-alive has the number of the last byte that was acknowledged, and may have any byte in its
+/// place (RFC 9293, section 3.8.4).
+#[inline(always)]
+fn is_keep_alive(half: &Half, seq: u32, len: u32) -> bool {
+    // In a capture, the acknowledgement of a real byte can come before it.
+    let is_overtaken = len == 1 && half.acked == half.seen + 1 && half.fin().is_none();
+
+    seq.wrapping_add(1) == half.number(half.next())
+        && half.anchor != Anchor::None
+        && half.acked >= half.seen
+        && !is_overtaken
+}
+
+/// Chooses the start of a stream whose SYN was missed.
+#[cold]
+fn pick_up(half: &mut Half, seq: u32, is_part_of_stream: bool) {
+    // An empty segment has told where the stream stood, unless it was a keep-alive.
+    let is_ahead =
+        half.anchor == Anchor::Announced && (2..1 << 20).contains(&seq.wrapping_sub(half.base));
+
+    if !is_ahead {
+        half.base = seq;
+    }
+    half.anchor = if is_part_of_stream || is_ahead { Anchor::Data } else { Anchor::Announced };
 }
 
 /// Updates the receiver of a segment without RST, which is `theirs`.

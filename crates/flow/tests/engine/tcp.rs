@@ -173,3 +173,98 @@ fn offsets_go_past_four_gigabytes() {
         assert!(log.ends_with(&format!("..{offset}, c{offset} x")), "{log}");
     }
 }
+
+#[test]
+fn a_connection_after_a_reset_is_a_new_one() {
+    for before in ["s R 0 0", "c S -1 0; s R. 0 0"] {
+        let mut bench = Bench::of(stream_monitor());
+        bench.play(before);
+
+        assert!(bench.play(HANDSHAKE).ends_with("Reset"), "{before}");
+        assert_eq!(bench.wait(60) + &bench.finish(), "Shutdown");
+    }
+}
+
+#[test]
+fn a_byte_that_its_acknowledgement_overtook_is_no_keep_alive() {
+    assert_eq!(Bench::open().play("s . 0 1; c . 0 0 x"), "c0 x");
+}
+
+#[test]
+fn reuse_is_seen_from_any_two_parts_of_the_handshake() {
+    for (handshake, expected) in [
+        ("s S. -1 0; c S -1 0; c . 0 0 new", "c0 new"),
+        ("s S. -1 0; c . 0 0 new", "c0 new"),
+        ("c S -1 0 ab; s S. -1 2; c . 2 0 new; s . 0 5", "c gap 0..2, c2 new"),
+    ] {
+        let mut bench = Bench::open();
+        bench.connection.syns = [77_000, 99_000];
+
+        assert_eq!(bench.play(handshake), format!("Unacceptable, Replaced, {expected}"));
+    }
+}
+
+#[test]
+fn an_empty_segment_tells_where_a_stream_stands() {
+    let mut bench = Bench::of(stream_monitor());
+    assert_eq!(
+        bench.play("c . 0 0; s . -1 0; c . 3 0 def; c . 0 0 abc; s . 0 6 x"),
+        "c0 abc, c3 def, s0 x"
+    );
+}
+
+#[test]
+fn the_client_chooses_between_two_answers() {
+    let mut bench = Bench::of(stream_monitor());
+    assert_eq!(bench.play("c S -1 0; s S. -1 0; s S. 5000 0; c . 0 0; s . 0 0 a"), "again, s0 a");
+}
+
+#[test]
+fn an_answer_from_an_older_connection_acknowledges_nothing() {
+    let mut bench = Bench::of(stream_monitor());
+
+    assert_eq!(bench.play("c S -1 0; s . 0 500000000"), "Unacceptable");
+    assert_eq!(bench.finish(), "Shutdown");
+}
+
+#[test]
+fn a_bad_option_or_a_silent_cut_does_not_hide_a_segment() {
+    let mut bench = Bench::open();
+
+    // The header grows by four bytes, whose option claims to be longer than that.
+    let mut with_option = bench.connection.segment(Side::Client, ".", 0, 0, b"\x63\x09..abc");
+    with_option[46] += 0x10;
+    assert_eq!(bench.observe(&with_option), "c0 abc");
+
+    let whole = bench.connection.line("c . 3 0 defgh");
+    assert_eq!(bench.observe(&whole[..whole.len() - 2]), "c3 def");
+}
+
+#[test]
+fn a_filter_finds_a_flow_that_starts_with_a_cut_packet_of_the_server() {
+    let mut bench = Bench::of(stream_monitor().filter("dst port 80".parse().unwrap()));
+    let whole = bench.connection.line("s . 0 0 abcd");
+    let mut frame = bench.frame(&whole);
+
+    frame.bytes = &whole[..whole.len() - 2];
+    bench.engine.observe(frame);
+    assert_eq!(bench.log.take(), "s0 ab, s gap 2..4");
+}
+
+#[test]
+fn a_one_sided_stream_with_holes_goes_on_past_a_window() {
+    let mut monitor = Monitor::<(), Log>::default();
+    monitor.on(event::ERROR, |flow, error| flow.shared.note(error.cause));
+
+    let mut bench = Bench::of(monitor);
+
+    // Only headers are captured, which keeps it quick.
+    let mut bytes = bench.connection.segment(Side::Client, ".", 0, 0, &[0; 60_000]);
+    for number in (0..20_000_u32).filter(|number| number % 1000 != 1) {
+        bytes[38..42].copy_from_slice(&(number * 60_000).to_be_bytes());
+        let mut frame = bench.frame(&bytes);
+        frame.bytes = &bytes[..54];
+        bench.engine.observe(frame);
+    }
+    assert_eq!(bench.finish(), "");
+}
