@@ -86,7 +86,8 @@ impl<S, G> Trees<S, G> {
         if is_next && stream.first_held().is_none_or(|held| held >= end) {
             self.deliver(flow, sender, bytes);
         } else {
-            stream.hold(offset, bytes);
+            let acknowledged = flow.acknowledged(sender);
+            flow.stream(sender).hold(offset, bytes, acknowledged);
         }
         self.deliver_held(flow, sender);
 

@@ -36,6 +36,9 @@ pub enum Overlap {
     FirstWins,
     /// The one that arrived last.
     LastWins,
+    /// One that arrives in its turn, over those that wait behind a hole; among those, the first.
+    /// That is how Wireshark follows a stream.
+    InOrderWins,
 }
 
 /// The bytes of one side that a monitor can still read. Offsets count from the stream's start.
@@ -210,9 +213,14 @@ impl Stream {
             && !std::mem::replace(&mut self.is_finished, true)
     }
 
-    pub(crate) fn hold(&mut self, offset: u64, bytes: &[u8]) {
+    /// The receiver has all before `acknowledged`, though the capture may not.
+    pub(crate) fn hold(&mut self, offset: u64, bytes: &[u8], acknowledged: u64) {
+        let overlap = match self.reassembly.overlap {
+            Overlap::InOrderWins if offset <= self.delivered.max(acknowledged) => Overlap::LastWins,
+            other => other,
+        };
         if !bytes.is_empty() {
-            self.buffer.get_or_insert_default().held.insert(offset, bytes, self.reassembly.overlap);
+            self.buffer.get_or_insert_default().held.insert(offset, bytes, overlap);
         }
     }
 
