@@ -14,7 +14,7 @@ use names::{Name, Namer};
 use spool::{Spool, StreamFile, Written};
 use wireloom_cli::{Failure, When, counted, printable};
 use wireloom_flow::event::{self, Cause, Gap};
-use wireloom_flow::{Flow, Handle, Monitor, Protocol, Side, Timeouts};
+use wireloom_flow::{Flow, Handle, Monitor, Overlap, Protocol, Side, Timeouts};
 
 use crate::driver::{self, Driver, Job, Worker};
 
@@ -103,6 +103,7 @@ impl Job for Follow {
         let spool = Spool::new(self.out.clone(), self.overwrite, self.threads, console);
         let mut monitor = Monitor::<Connection, _>::sharing(spool);
         let (mut namer, fill_gaps) = (Namer::default(), self.fill_gaps);
+        monitor.reassembly().overlap = Overlap::InOrderWins;
 
         monitor.on(event::START, move |flow, _| match flow.key().protocol() {
             Protocol::Tcp => flow.state.name = namer.next(flow.key(), flow.now()),

@@ -1,9 +1,10 @@
 //! The terminal: taking it, drawing on it, reading its keys, and giving it back.
 
 use std::io::{self, Write};
-use std::panic;
 use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
+use std::{panic, thread};
 
 use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 use crossterm::style::{Attribute, Print, SetAttribute};
@@ -25,6 +26,7 @@ pub(super) struct Screen {
     view: View,
     snapshot: Snapshot,
     console: Arc<Console>,
+    events: Receiver<io::Result<Event>>,
     has_styles: bool,
     /// The first row that is shown, and how many fit.
     top: usize,
@@ -51,6 +53,7 @@ impl Screen {
             view,
             snapshot: Snapshot::default(),
             console,
+            events: listen(),
             has_styles: colour.colours(&io::stdout()),
             top: 0,
             page: 0,
@@ -82,8 +85,8 @@ impl Screen {
     }
 
     fn read_keys(&mut self, mut timeout: Duration) -> io::Result<()> {
-        while event::poll(std::mem::take(&mut timeout))? {
-            if let Event::Key(key) = event::read()?
+        while let Ok(event) = self.events.recv_timeout(std::mem::take(&mut timeout)) {
+            if let Event::Key(key) = event?
                 && !key.is_release()
             {
                 self.obey(key);
@@ -163,6 +166,14 @@ impl Drop for Screen {
         restore();
         self.console.release();
     }
+}
+
+/// Reads keys on a thread that nobody waits for: once a terminal has hung up, a read never returns.
+fn listen() -> Receiver<io::Result<Event>> {
+    let (sender, events) = mpsc::sync_channel(64);
+
+    thread::spawn(move || while sender.send(event::read()).is_ok() {});
+    events
 }
 
 /// It fails only if the terminal is gone.

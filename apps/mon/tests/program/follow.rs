@@ -56,6 +56,32 @@ fn a_gap_is_reported_and_filled_only_on_request() {
 }
 
 #[test]
+fn a_frame_that_was_cut_without_a_word_gives_what_it_has() {
+    let (mut capture, mut connection) = (Capture::default(), Connection::from(4000));
+    capture.open(&mut connection);
+    capture.send(&mut connection, CLIENT, b"one two ");
+    capture.frames[3].1.truncate(54 + 4);
+    capture.send(&mut connection, CLIENT, b"three");
+
+    let (outcome, files) = follow("", &capture.file());
+    outcome.says(0, "a gap of 4 bytes at offset 4 of the stream");
+    assert_eq!(Vec::from_iter(files.into_values()), [b"one three"]);
+}
+
+#[test]
+fn of_segments_that_differ_the_one_in_order_counts_and_then_the_first() {
+    let (mut capture, mut connection) = (Capture::default(), Connection::from(4000));
+    capture.open(&mut connection);
+
+    let start = connection.next[CLIENT];
+    for (offset, bytes) in [(2, &b"aaaa"[..]), (2, b"bbbbbb"), (0, b"cccc")] {
+        connection.next[CLIENT] = start + offset;
+        capture.send(&mut connection, CLIENT, bytes);
+    }
+    assert_eq!(Vec::from_iter(follow("", &capture.file()).1.into_values()), [b"ccccaabb"]);
+}
+
+#[test]
 fn no_pause_splits_a_stream_and_no_disorder_shows() {
     let (mut capture, mut connection) = (Capture::default(), Connection::from(4000));
     let bytes = Vec::from_iter((0..100_000_u32).flat_map(u32::to_be_bytes));

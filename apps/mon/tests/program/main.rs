@@ -7,4 +7,6 @@ mod inputs;
 #[cfg(target_os = "linux")]
 mod live;
 mod run;
+mod suricata;
 mod top;
+mod tshark;

@@ -103,3 +103,19 @@ fn on_a_terminal_it_sorts_resizes_and_leaves_no_trace() {
         assert_eq!(read("after"), read("before"));
     }
 }
+
+#[test]
+#[ignore = "needs tmux and Linux"]
+fn it_ends_when_its_terminal_hangs_up() {
+    let (capture, folder) = (capture().file(), tempfile::tempdir().unwrap());
+    let tmux = Tmux(folder.path().join("socket"));
+
+    tmux.run(&["new-session", "-d", PROGRAM, "top", "-r", capture.to_str().unwrap()]).unwrap();
+    tmux.wait_for("the summary", |lines| lines[0].contains("all flows"));
+    let id = tmux.run(&["list-panes", "-F", "#{pane_pid}"]).unwrap();
+    let is_running = || fs::read_link(format!("/proc/{}/exe", id.trim())).is_ok();
+
+    assert!(is_running());
+    drop(tmux);
+    wait_until("its end", || Ok(!is_running())).unwrap();
+}
