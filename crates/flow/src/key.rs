@@ -221,7 +221,7 @@ impl Key {
     }
 
     /// Which side of this flow sent a packet whose key has the sender as the client.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn sender_of(&self, packet: &Self) -> Option<Side> {
         let is_at = |ours: Side, theirs: Side| {
             self.ports[ours] == packet.ports[theirs]

@@ -76,7 +76,8 @@ impl Engine {
         nesting: usize,
     ) -> Fate {
         let Self { pipeline, decoder, draft, .. } = self;
-        let mut packet = Outgoing::new(frame, decoder, draft, pipeline.core.is_inline);
+        let mut packet = Outgoing::unread(&frame, decoder, draft, pipeline.core.is_inline);
+        packet.read();
 
         if let Some(around) = around {
             let outline = &mut packet.packet.outline;
@@ -97,7 +98,8 @@ impl Engine {
     /// A fragment that cannot be part of any datagram is an orphan, and goes no further.
     fn refuse_fragment(&mut self, frame: Frame<'_>) -> Fate {
         let Self { pipeline, decoder, draft, .. } = self;
-        let mut packet = Outgoing::new(frame, decoder, draft, pipeline.core.is_inline);
+        let mut packet = Outgoing::unread(&frame, decoder, draft, pipeline.core.is_inline);
+        packet.read();
 
         if pipeline.owns(&packet) {
             pipeline.raise_orphan(&mut packet);

@@ -25,7 +25,7 @@ impl Pipeline {
 
         let (outline, sender) = (&packet.outline, first_sender(packet));
         let key = if sender == Side::Client { outline.key } else { outline.key.reversed() };
-        let slot = self.core.flows.insert(key, outline.tcp.seq, time, self.core.second);
+        let slot = self.core.flows.insert(key, outline.tcp.seq as u16, time, self.core.second);
         self.core.counters.flows += 1;
 
         let mut watchers = self.wants.flows;

@@ -235,7 +235,9 @@ impl Engine {
         let time = frame.time.map_or(pipeline.core.now, Moment::from);
         pipeline.advance(time);
 
-        let mut packet = Outgoing::new(*frame, decoder, draft, pipeline.core.is_inline);
+        let mut packet = Outgoing::unread(frame, decoder, draft, pipeline.core.is_inline);
+        packet.read();
+
         let is_owned = pipeline.owns(&packet);
         if is_owned {
             pipeline.raise_frame(&mut packet);

@@ -6,8 +6,8 @@ use super::actions::Route;
 use super::{Core, Settings, Traffic};
 use crate::event::Cause;
 use crate::monitor::{Root, Roots, Site, Watcher};
-use crate::packet::{Integrity, Shape};
-use crate::tcp::Departure;
+use crate::packet::{Integrity, Outline, Shape};
+use crate::tcp::{Departure, Reception};
 use crate::time::Moment;
 use crate::{Frame, Outgoing, Protocol, Side, TcpFlags};
 
@@ -182,12 +182,35 @@ impl Pipeline {
         }
 
         packet.packet.sender = sender;
-        let has_changed = self.deliver(slot, packet, is_first);
+        let has_changed =
+            !self.deliver_predicted(slot, packet) && self.deliver(slot, packet, is_first);
         self.core.flows.touch(slot, self.core.second, has_changed || is_new_sender);
     }
 
-    /// Takes a packet from its sender to its receiver, and tells whether either changed its state.
+    /// The short way, for a segment whose only event is its data. Tells whether it was one.
     #[inline(always)]
+    fn deliver_predicted(&mut self, slot: u32, packet: &mut Outgoing<'_>) -> bool {
+        let Self { core, monitors, wants, settings } = self;
+        let (record, sender) = (&mut core.flows[slot], packet.sender);
+
+        let is_simple = !core.is_inline && !settings.verify_checksums && record.buffered == 0;
+        if !is_simple || record.audience[sender] & (wants.packet | wants.received) != 0 {
+            return false;
+        }
+        let Outline { tcp, payload_len, .. } = packet.outline;
+        let Some(data) = record.tcp.pass_predicted(sender, tcp, payload_len) else { return false };
+
+        if !data.is_empty() {
+            let reception = Reception { data: Some(data), ..Reception::default() };
+            for index in members(record.audience[sender]) {
+                monitors[index].received(Site { core, slot }, &mut packet.packet, &reception);
+            }
+        }
+        true
+    }
+
+    /// Takes a packet from its sender to its receiver, and tells whether either changed its state.
+    #[inline(never)]
     fn deliver(&mut self, slot: u32, packet: &mut Outgoing<'_>, is_first: bool) -> bool {
         let (sender, header, len) = (packet.sender, packet.outline.tcp, packet.outline.payload_len);
         let protocol = packet.outline.key.protocol;

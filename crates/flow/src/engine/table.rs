@@ -37,7 +37,7 @@ pub(crate) struct Record {
     class: Option<Class>,
     pub(super) is_blocked: bool,
     /// Tells it from another flow with its key and its first time.
-    salt: u32,
+    salt: u16,
     pub(super) links: [Links; 2],
     pub(super) extras: Option<Box<Extras>>,
 }
@@ -163,7 +163,7 @@ impl Table {
         self.index.find(widen(hash), matches).map(|&(_, entry)| (entry & !ALIAS, sender))
     }
 
-    pub(super) fn insert(&mut self, key: Key, salt: u32, time: Moment, second: u64) -> u32 {
+    pub(super) fn insert(&mut self, key: Key, salt: u16, time: Moment, second: u64) -> u32 {
         let is_tcp = key.protocol == Protocol::Tcp;
         let class = if is_tcp { Class::Handshake } else { Class::Unanswered };
 

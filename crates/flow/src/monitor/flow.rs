@@ -228,7 +228,7 @@ impl<S, G> Flow<'_, S, G> {
 }
 
 impl<S: 'static, G: 'static> Flow<'_, S, G> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn raise<K: Kind>(
         &mut self,
         tree: &TreeCell<K, InFlow, S, G>,

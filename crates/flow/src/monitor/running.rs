@@ -85,7 +85,7 @@ impl<K: Kind, S, G> Rooted<K, S, G> {
         Self(monitor.tree(event), event.root)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn raise(&self, flow: &mut Flow<'_, S, G>, payload: &mut K::Payload<'_>) {
         flow.raise(&self.0, self.1, payload);
     }

@@ -38,7 +38,7 @@ impl<K: Kind, X: Scope, S, G> Tree<K, X, S, G> {
     ///
     /// `active` gives a word of the forest. It is asked afresh for each node, so that a change by
     /// one handler holds for all whose turn has not come.
-    #[inline]
+    #[inline(never)]
     pub(super) fn run<'c>(
         &mut self,
         graph: &Graph,

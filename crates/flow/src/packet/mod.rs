@@ -18,7 +18,7 @@ use crate::{Frame, Protocol, Side, TcpFlags};
 
 /// A frame, and what the engine has found in it. A datagram that came in fragments is one packet.
 pub struct Packet<'a> {
-    original: Frame<'a>,
+    original: &'a Frame<'a>,
     /// The bytes of the frame, once it `is_edited`.
     draft: &'a mut Vec<u8>,
     pub(crate) is_edited: bool,
@@ -33,7 +33,7 @@ impl Packet<'_> {
     /// The whole frame, with the edits so far.
     #[inline]
     pub fn frame(&self) -> Frame<'_> {
-        let mut frame = self.original;
+        let mut frame = *self.original;
         if self.is_edited {
             frame.bytes = self.draft;
         }

@@ -44,14 +44,15 @@ impl<'a> Deref for Outgoing<'a> {
 }
 
 impl<'a> Outgoing<'a> {
+    /// It is to be [read](Self::read) next.
     #[inline(always)]
-    pub(crate) fn new(
-        original: Frame<'a>,
+    pub(crate) fn unread(
+        original: &'a Frame<'a>,
         decoder: &'a Decoder,
         draft: &'a mut Vec<u8>,
         is_inline: bool,
     ) -> Self {
-        let (outline, sender) = (Outline::of(original, decoder), Side::Client);
+        let (outline, sender) = (Outline::BLANK, Side::Client);
         let packet = Packet {
             original,
             draft,
@@ -63,6 +64,11 @@ impl<'a> Outgoing<'a> {
         };
 
         Self { packet, decoder, is_inline, is_discarded: false }
+    }
+
+    #[inline(always)]
+    pub(crate) fn read(&mut self) {
+        self.packet.outline.read(self.packet.original, self.decoder);
     }
 
     /// Keeps it from its receiver. The sender's other handlers still see it.
@@ -130,13 +136,16 @@ impl<'a> Outgoing<'a> {
             0,
         );
 
-        let mut copy = Outgoing::new(Frame::new(frame.link_type, &whole), self.decoder, room, true);
+        let padded = Frame::new(frame.link_type, &whole);
+        let mut copy = Outgoing::unread(&padded, self.decoder, room, true);
+        copy.read();
+
         let (source, destination) = (outline.key.client(), outline.key.server());
         if copy.set_source(destination).and_then(|()| copy.set_destination(source)).is_err() {
             whole.clone_into(room);
         }
 
-        let mut mirror = self.packet.original;
+        let mut mirror = *self.packet.original;
         mirror.bytes = &room[..frame.bytes.len()];
         mirror
     }
@@ -218,9 +227,9 @@ impl<'a> Outgoing<'a> {
         draft.drain(..start);
         *is_edited = true;
 
-        let mut frame = *original;
+        let (mut frame, mut edited) = (**original, Outline::BLANK);
         frame.bytes = draft;
-        let edited = Outline::of(frame, self.decoder);
+        edited.read(&frame, self.decoder);
         if edited.shape == Shape::Whole && edited.transport == outline.transport {
             outline.key = crate::Key { segment: outline.key.segment, ..edited.key };
             outline.tcp = edited.tcp;

@@ -67,19 +67,17 @@ impl Outline {
         payload_len: 0,
     };
 
+    /// Fills in a [blank](Self::BLANK) outline where it stands, since it is too large to move.
     #[inline(always)]
-    pub(crate) fn of(frame: Frame<'_>, decoder: &Decoder) -> Self {
-        let mut outline = Self::BLANK;
-
-        if outline.read_usual(frame).is_none() {
-            outline.walk(frame, decoder);
+    pub(super) fn read(&mut self, frame: &Frame<'_>, decoder: &Decoder) {
+        if self.read_usual(frame).is_none() {
+            self.walk(*frame, decoder);
         }
-        outline
     }
 
     /// Reads a whole TCP or UDP packet in Ethernet, with any VLANs.
     #[inline(always)]
-    fn read_usual(&mut self, frame: Frame<'_>) -> Option<()> {
+    fn read_usual(&mut self, frame: &Frame<'_>) -> Option<()> {
         if frame.link_type != ETHERNET || frame.wire_len as usize > frame.bytes.len() {
             return None;
         }
@@ -199,7 +197,7 @@ mod tests {
             let (mut quick, mut walked) = (Outline::BLANK, Outline::BLANK);
             walked.walk(frame, &decoder);
 
-            if quick.read_usual(frame).is_some() {
+            if quick.read_usual(&frame).is_some() {
                 assert_eq!(quick, walked);
                 usual += 1;
             }

@@ -26,7 +26,8 @@ impl TcpFlags {
     /// From FIN to CWR.
     #[inline(always)]
     pub(crate) fn of(flags: [bool; 8]) -> Self {
-        Self((0..).zip(flags).fold(0, |bits, (place, flag)| bits | u8::from(flag) << place))
+        let [fin, syn, rst, psh, ack, urg, ece, cwr] = flags.map(u8::from);
+        Self(fin | syn << 1 | rst << 2 | psh << 3 | ack << 4 | urg << 5 | ece << 6 | cwr << 7)
     }
 
     /// Whether it has all of `flags`.

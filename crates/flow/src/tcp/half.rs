@@ -112,6 +112,16 @@ impl Half {
         self.acked > self.fin
     }
 
+    /// Whether it is open, and its stream has a start, no hole and no end.
+    #[inline(always)]
+    pub(super) fn is_steady(&self) -> bool {
+        self.state == State::Established
+            && self.anchor >= Anchor::Data
+            && !self.has_rival_syns
+            && self.seen == self.highest
+            && self.fin == NO_FIN
+    }
+
     /// What the other end expects next.
     pub(super) fn next(&self) -> u64 {
         self.acked.max(self.seen + u64::from(self.is_finished()))
@@ -125,7 +135,7 @@ impl Half {
             || self.islands.as_ref().is_some_and(|it| it.ranges.iter().any(overlaps))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_data(&mut self, bytes: Range<u64>) {
         self.highest = self.highest.max(bytes.end);
 
@@ -138,7 +148,7 @@ impl Half {
     }
 
     /// The other end has all before `offset`, so holes there are only the capture's.
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_ack(&mut self, offset: u64) {
         self.acked = self.acked.max(offset);
         self.join_islands(offset);
@@ -148,8 +158,15 @@ impl Half {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn join_islands(&mut self, up_to: u64) {
+        if self.islands.is_some() {
+            self.join_any_islands(up_to);
+        }
+    }
+
+    #[inline(never)]
+    fn join_any_islands(&mut self, up_to: u64) {
         if let Some(Islands { ranges: islands, .. }) = self.islands.as_deref_mut() {
             let joined = islands.partition_point(|island| island.start <= up_to);
 

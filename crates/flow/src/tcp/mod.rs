@@ -150,6 +150,32 @@ impl Tracker {
         reception
     }
 
+    /// Updates both ends at once for the segment that an open connection nearly always sends: the
+    /// next in order, with nothing else to say. Returns the part of the stream that it carries.
+    #[inline(always)]
+    pub(crate) fn pass_predicted(
+        &mut self,
+        sender: Side,
+        header: TcpHeader,
+        len: u32,
+    ) -> Option<Range<u64>> {
+        let (ours, theirs) = self.ends(sender);
+        let is_plain = header.flags | TcpFlags::PSH == TcpFlags::PSH | TcpFlags::ACK;
+        if !(is_plain
+            && ours.is_steady()
+            && theirs.is_steady()
+            && header.seq == ours.number(ours.seen))
+        {
+            return None;
+        }
+
+        let data = ours.seen..ours.seen + u64::from(len);
+        (ours.seen, ours.highest, ours.window) = (data.end, data.end, header.window);
+        ours.flags |= header.flags;
+        theirs.acked = theirs.acked.max(theirs.offset(header.ack).map_or(0, |it| it.max(0) as u64));
+        Some(data)
+    }
+
     /// Updates the sender of a datagram, whose payloads count as one stream.
     #[inline]
     pub(crate) fn depart_datagram(&mut self, sender: Side) -> Departure {
