@@ -99,6 +99,7 @@ fn packet_module(context: &Context<'_>) -> TokenStream {
             clippy::nonminimal_bool,
             clippy::overly_complex_bool_expr,
             clippy::redundant_comparisons,
+            clippy::self_named_constructors,
             clippy::should_implement_trait,
             clippy::too_many_arguments,
             clippy::wrong_self_convention
