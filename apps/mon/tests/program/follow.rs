@@ -122,8 +122,9 @@ fn connections_outnumber_descriptors() {
         connections.iter_mut().for_each(|connection| capture.send(connection, CLIENT, b"ha"));
     }
 
-    let mut shell = std::process::Command::new("sh");
+    let (file, mut shell) = (capture.file(), std::process::Command::new("sh"));
     shell.args(["-c", r#"ulimit -n 16; "$0" follow --threads 2 -r "$1" --out "$2""#]);
-    Outcome::of(shell.arg(crate::run::PROGRAM).arg(capture.file()).arg(folder.path())).succeeded();
+    Outcome::of(shell.arg(crate::run::PROGRAM).arg(file.as_os_str()).arg(folder.path()))
+        .succeeded();
     assert_eq!(Vec::from_iter(contents(folder.path()).into_values()), [b"haha"; 500]);
 }

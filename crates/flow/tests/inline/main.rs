@@ -123,9 +123,21 @@ fn witness() -> Monitor<([Vec<u8>; 2], usize), Vec<Transcript>> {
     monitor
 }
 
+/// While another test starts a program, its child still holds our last listener for a moment.
+fn listen(line: &Line, address: &str) -> TcpListener {
+    let mut listener = None;
+
+    let bind = || {
+        listener = line.server.within(|| TcpListener::bind(address)).ok();
+        Ok(listener.is_some())
+    };
+    xtask::process::wait_until("a free port", bind).unwrap();
+    listener.unwrap()
+}
+
 /// Both ends of a connection, which the client makes to `dialled` and the server takes at `bound`.
 fn connect(line: &Line, dialled: &str, bound: &str) -> [TcpStream; 2] {
-    let listener = line.server.within(|| TcpListener::bind(bound)).unwrap();
+    let listener = listen(line, bound);
     let dial = || TcpStream::connect_timeout(&dialled.parse().unwrap(), PATIENCE);
     let ends = [line.client.within(dial).unwrap(), listener.accept().unwrap().0];
 
