@@ -85,6 +85,15 @@ impl Daemon {
         io::Error::other(format!("{} {what}:\n{last}", self.name))
     }
 
+    /// Moves all its threads to one core, also those that have chosen their own, as Knot's do.
+    pub fn confine(&self, core: usize) -> io::Result<()> {
+        self.processes()?.iter().try_for_each(|process| {
+            let arguments =
+                ["--all-tasks", "--cpu-list", "--pid", &core.to_string(), &process.id.to_string()];
+            crate::process::output(Command::new("taskset").args(arguments)).map(drop)
+        })
+    }
+
     /// The processor time that it has used.
     pub fn cpu_time(&self) -> io::Result<CpuTime> {
         let time = |ticks| Duration::from_secs(ticks) / clock_ticks_per_second() as u32;

@@ -81,6 +81,7 @@ impl Stage {
             return self.start_echo();
         };
         server.wait_until_ready()?;
+        server.daemon.confine(self.server_core)?;
         Ok(Running { contender, address: server.address, daemon: server.daemon })
     }
 
