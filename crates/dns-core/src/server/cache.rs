@@ -74,7 +74,8 @@ impl Cache {
         let size: usize = 1 << bytes.min(MAX_RING).checked_ilog2()?;
 
         (size >= 2 * MAX_ENTRY).then(|| Self {
-            ring: vec![0; size + MAX_ENTRY],
+            // Zeros would get their pages only when first written, while queries wait.
+            ring: vec![0xff; size + MAX_ENTRY],
             mask: size as u32 - 1,
             head: 0,
             buckets: vec![Bucket::default(); size / RING_PER_BUCKET],
