@@ -45,7 +45,13 @@ impl Search<'_> {
         let is_glue = zone.node(id).role == Role::Delegation;
 
         let (source, owner) = match zone.node(id).role {
-            Role::Delegation => (zone.get(key).filter(|_| takes_glue), None),
+            Role::Delegation if !takes_glue => (None, None),
+            Role::Delegation => match zone.closest(key) {
+                (glue, true) => (Some(glue), None),
+                (above, false) => {
+                    (self.wildcard_under(above), Some(Span::push(&mut self.plan.names, key)))
+                }
+            },
             _ if is_exact => (Some(id), None),
             Role::Redirection => (None, None),
             _ => (self.wildcard_under(id), Some(Span::push(&mut self.plan.names, key))),

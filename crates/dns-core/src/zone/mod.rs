@@ -168,6 +168,11 @@ impl Zone {
         self.tree.get(key)
     }
 
+    /// As [`Self::descend`], but it goes on under delegations and DNAMEs.
+    pub(crate) fn closest(&self, key: &[u8]) -> (NodeId, bool) {
+        self.tree.closest(key)
+    }
+
     /// The node at which a search from the apex for `key` ends, and whether it has that key.
     #[inline]
     pub(crate) fn descend(&self, key: &[u8]) -> (NodeId, bool) {
