@@ -26,8 +26,8 @@ pub struct Settings {
     pub key_by_tunnel: bool,
     /// Whether any TCP or UDP packet with a wrong checksum is ignored, as its receiver would.
     ///
-    /// By default only a RST or FIN is, and only from an end whose SYN had a right one. A checksum
-    /// that was left to the hardware is never wrong.
+    /// By default only a SYN, RST or FIN of up to 1,460 bytes is, and only from an end that has sent
+    /// a SYN with a right one. A checksum that was left to the hardware is never wrong.
     pub verify_checksums: bool,
     /// The share of the flows to watch: by default, all.
     pub shard: Shard,

@@ -114,7 +114,7 @@ impl<S, G> Flow<'_, S, G> {
     }
 
     /// Whether the start of one side's TCP stream was missed, so that offsets count from its first
-    /// data here.
+    /// packet here.
     pub fn is_midstream(&self, sender: Side) -> bool {
         self.record().tcp.is_midstream(sender)
     }
