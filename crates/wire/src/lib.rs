@@ -83,7 +83,7 @@ pub mod internal {
     pub use crate::field::{Order, Rule};
     pub use crate::link::{Binding, Direction, Link, MAX_LINK_ARGUMENTS, address_sum, table};
     pub use crate::packet::{Skip, debug, validate};
-    pub use crate::read::{Extent, MAX_SIZE, Reader, part};
+    pub use crate::read::{Extent, MAX_SIZE, Reader, is_small, part};
     pub use crate::recall::{Recall, Whose};
     #[cfg(feature = "serde")]
     pub use crate::serialize::{serde, serialize};

@@ -9,4 +9,4 @@ mod scalar;
 pub use cut::Cut;
 pub use list::{Extent, List, ReadElement};
 pub use reader::{MAX_SIZE, Reader};
-pub use run::part;
+pub use run::{is_small, part};

@@ -184,6 +184,24 @@ impl<'a> Reader<'a> {
         Ok(bytes)
     }
 
+    /// As [`take`](Self::take), for the rest of a header that states its own length. Here the
+    /// compiler sees that the fixed part cancels out of the comparison.
+    #[inline(always)]
+    pub fn take_tail(&mut self, len: i64, field: &'static Field) -> Result<&'a [u8], Error> {
+        let start = self.position();
+        let end = start.wrapping_add(usize::try_from(len as u64).unwrap_or(usize::MAX));
+
+        let region = self.whole.get(..start.wrapping_add(self.rest.len()));
+        let halves = region.and_then(|region| region.split_at_checked(end));
+        let Some((bytes, rest)) =
+            halves.and_then(|(header, rest)| Some((header.get(start..)?, rest)))
+        else {
+            return Err(self.fault(field, self.shortage(len as u64)));
+        };
+        self.rest = rest;
+        Ok(bytes)
+    }
+
     /// Takes `remaining()` bytes.
     #[inline(always)]
     pub fn take_rest(&mut self, field: &'static Field) -> Result<&'a [u8], Error> {

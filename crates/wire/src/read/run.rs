@@ -104,3 +104,14 @@ pub fn part<const START: usize, const LEN: usize, const RUN: usize>(run: &[u8; R
     const { assert!(START + LEN <= RUN) };
     run.get(START..).and_then(<[u8]>::first_chunk).unwrap_or(const { &[0; LEN] })
 }
+
+/// Whether `value <= limit`, which is seldom so. Its high byte is tested first, and where it lies.
+#[inline(always)]
+pub fn is_small(value: u16, limit: u16) -> bool {
+    let high = |word: u16| word.swap_bytes() as u8;
+    if high(value) > high(limit) {
+        return false;
+    }
+    core::hint::cold_path();
+    value <= limit
+}

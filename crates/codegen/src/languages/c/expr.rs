@@ -26,7 +26,8 @@ impl Printer<'_> {
             Node::Convert(operand) => self.convert(operand, &expr.ty),
             Node::Choose(parts) => {
                 let [condition, yes, no] = parts.each_ref().map(|part| self.operand(part));
-                format!("{condition} ? {yes} : {no}")
+                let hint = if is_rare(&parts[0]) { "WLI_RARELY" } else { "" };
+                format!("{hint}{condition} ? {yes} : {no}")
             }
             Node::Routine(routine, arguments) => {
                 format!("wli_{}({})", routine.name(), self.list(arguments))
@@ -183,6 +184,19 @@ fn is_narrow(expr: &Expr) -> bool {
         Node::Choose(parts) => parts[1..].iter().all(is_narrow),
         _ => false,
     }
+}
+
+/// Whether `condition` holds for only the lowest sliver of a wide number's values, as for a length
+/// of 0, or for an EtherType that is a length.
+fn is_rare(condition: &Expr) -> bool {
+    let Node::Binary(Operator::Equal | Operator::LessOrEqual, operands) = &condition.node else {
+        return false;
+    };
+    let (values, limit) = (operands[0].values, operands[1].constant());
+
+    operands[0].ty == Ty::Int
+        && (values.min, values.max) == (0, u16::MAX.into())
+        && limit.is_some_and(|limit| limit < values.max / 32)
 }
 
 fn constant(value: i128, ty: &Ty) -> String {

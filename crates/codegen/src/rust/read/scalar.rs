@@ -2,9 +2,12 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use wireloom_mpl::layout::{Expr, FieldId, Node, Operator, Shape, Type};
+use wireloom_mpl::layout::{
+    Expr, FieldId, Integer, Node, Operator, Part, Position, ROOT, Shape, Type,
+};
 
 use super::steps::Reading;
+use crate::rust::code::Code;
 use crate::rust::locals::{Body, Local, Mode};
 use crate::rust::types;
 
@@ -90,24 +93,49 @@ impl Body<'_> {
                 if parts[1..].iter().any(|it| matches!(it.node, Node::Remaining(_))) =>
             {
                 let (then, otherwise) = (self.take(&parts[1], id), self.take(&parts[2], id));
-                let hint = is_rare(&parts[0]).then(|| quote! { ::core::hint::cold_path(); });
-                self.branch(&parts[0], id, &quote! { #hint #then }, &otherwise)
+                match self.rare_test(&parts[0]) {
+                    Some(test) => quote! { if #test { #then } else { #otherwise } },
+                    None => self.branch(&parts[0], id, &then, &otherwise),
+                }
             }
             _ => {
+                let is_tail = ends_header(size, self.context.packet[id].start);
+                let take = if is_tail {
+                    quote! { take_tail }
+                } else {
+                    quote! { take }
+                };
                 let (size, field) = (self.size(size, id), self.context.descriptor(id));
-                quote! { input.take(#size, #field)? }
+                quote! { input.#take(#size, #field)? }
             }
         }
     }
+
+    /// A quick test for a `condition` that bounds a 16-bit field to a sliver of its values, as
+    /// 802.3's lengths do the EtherType.
+    fn rare_test(&mut self, condition: &Expr) -> Option<TokenStream> {
+        let Node::Binary { operator, operands, .. } = &condition.node else { return None };
+        let limit = match operator {
+            Operator::LessOrEqual => operands[1].constant()?,
+            Operator::Less => operands[1].constant()? - 1,
+            _ => return None,
+        };
+        let is_word = self.machine_type(&operands[0]) == Some(Integer { bits: 16, signed: false });
+
+        (is_word && (0..1 << 11).contains(&limit)).then(|| {
+            let (value, limit) = (self.plain(&operands[0]), Code::literal(limit));
+            quote! { rt::is_small(#value, #limit) }
+        })
+    }
 }
 
-/// Whether `condition` bounds a field to a sliver of its values, as 802.3's lengths do the EtherType.
-fn is_rare(condition: &Expr) -> bool {
-    let Node::Binary { operator: Operator::Less | Operator::LessOrEqual, operands, .. } =
-        &condition.node
-    else {
+/// Whether `size` is a header's length in some unit, less the fixed part that ends at `start`.
+fn ends_header(size: &Expr, start: Position) -> bool {
+    let Node::Binary { operator: Operator::Subtract, operands, .. } = &size.node else {
         return false;
     };
-    let values = operands[0].values;
-    operands[1].constant().is_some_and(|limit| limit - values.min < (values.max - values.min) / 32)
+    let is_scaled = matches!(operands[0].node, Node::Binary { operator: Operator::Multiply, .. });
+    let is_fixed = start.base == ROOT.var(Part::Start) && start.plus > 0;
+
+    is_scaled && is_fixed && operands[1].constant() == Some(start.plus.into())
 }
