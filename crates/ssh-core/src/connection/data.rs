@@ -8,6 +8,7 @@ use wireloom_protocols::ssh_message::{
     ChannelExtendedDataStream, WindowAdjustBuilder,
 };
 
+use super::pace::MAX_KEYSTROKE_LEN;
 use super::{Channel, ChannelId, Connection, Event, Phase, State, Stream};
 use crate::transport::{Arrival, BATCH_LEN, Role};
 use crate::{Error, Transport};
@@ -83,13 +84,19 @@ impl Connection {
 
     /// Encrypts as much of `data` as the peer's window and the output have room for.
     pub fn write(&mut self, id: ChannelId, stream: Stream, data: &[u8]) -> Written {
-        let Self { transport, state: State { channels, turns, .. } } = self;
+        let Self { transport, state: State { channels, turns, pace, global, .. } } = self;
         let channel = channels.get_mut(&id).filter(|it| it.is_open() && !it.has_sent_eof);
         let Some(channel) = channel.filter(|_| transport.check().is_ok()) else {
             return Written::Closed;
         };
 
-        let slack = if data.len() <= SHORT_LEN { MAX_DATA_LEN as usize * 2 } else { 0 };
+        let (now, is_short) = (transport.now(), data.len() <= SHORT_LEN);
+        if transport.role() == Role::Client && channel.is_keystroke(data) {
+            pace.note_keystroke(id, now);
+        }
+        let is_paced = !is_short && pace.applies_to(id, now);
+
+        let slack = if is_short { MAX_DATA_LEN as usize * 2 } else { 0 };
         let spent = if channel.round == turns.round { channel.spent } else { 0 };
         let allowed = &data[..data.len().min(channel.send_window as usize)];
 
@@ -98,11 +105,18 @@ impl Connection {
             if !transport.has_room(slack) || spent + len >= turns.share() + slack {
                 break;
             }
+            if is_paced && let Some(time) = pace.held_until() {
+                transport.make_room_at(time);
+                break;
+            }
             match stream {
                 Stream::Data => transport.send(ChannelDataBuilder::new(channel.remote, piece)),
                 Stream::Stderr => {
                     transport.send(ChannelExtendedDataBuilder::new(channel.remote, piece))
                 }
+            }
+            if is_paced && pace.count(piece.len(), now) {
+                global.send_mark(transport);
             }
             len += piece.len();
         }
@@ -136,6 +150,11 @@ impl Connection {
 }
 
 impl Channel {
+    /// Whether `data` from a client looks typed.
+    fn is_keystroke(&self, data: &[u8]) -> bool {
+        self.is_session && (1..=MAX_KEYSTROKE_LEN).contains(&data.len())
+    }
+
     /// Grants the window again in quarters, since each grant costs both ends a system call.
     fn consume(&mut self, transport: &mut Transport, len: u32) {
         self.consumed += len;
@@ -178,10 +197,15 @@ impl State {
             return Ok(());
         };
 
+        let is_typed = transport.role() == Role::Server && channel.is_keystroke(data);
         let inbox = &mut channel.inboxes[stream as usize];
         let was_empty = inbox.is_empty();
         inbox.push(data, transport.lend_last(arrival, data.len()));
         self.events.extend(was_empty.then_some(Event::Readable(ChannelId(number))));
+
+        if is_typed {
+            self.pace.note_keystroke(ChannelId(number), transport.now());
+        }
         Ok(())
     }
 

@@ -60,6 +60,8 @@ impl GlobalRequest {
 /// One of our requests that the peer has yet to answer.
 enum Awaited {
     KeepAlive,
+    /// A keep-alive that sets the [pace](super::pace).
+    Mark,
     /// With the port that it named, if it was for a TCP listener.
     Caller(Ticket, Option<u16>),
 }
@@ -80,9 +82,17 @@ impl Global {
     }
 
     pub(super) fn send_keepalive(&mut self, transport: &mut Transport) {
+        self.ping(transport, Awaited::KeepAlive);
+    }
+
+    pub(super) fn send_mark(&mut self, transport: &mut Transport) {
+        self.ping(transport, Awaited::Mark);
+    }
+
+    fn ping(&mut self, transport: &mut Transport, purpose: Awaited) {
         let request = SshGlobalRequestBuilder::new(true, BodyBuilder::KeepAlive);
         transport.send(GlobalRequestBuilder::new(request));
-        self.awaited.push_back(Awaited::KeepAlive);
+        self.awaited.push_back(purpose);
     }
 
     pub(super) fn settle(&mut self, transport: &mut Transport, number: u64, answer: Answer) {
@@ -134,10 +144,18 @@ impl State {
         Ok(())
     }
 
-    pub(super) fn receive_global_answer(&mut self, outcome: Option<u16>) -> Result<(), Error> {
+    pub(super) fn receive_global_answer(
+        &mut self,
+        transport: &Transport,
+        outcome: Option<u16>,
+    ) -> Result<(), Error> {
         match self.global.awaited.pop_front() {
             None => return Err(Error::violation("a reply came without a request")),
             Some(Awaited::KeepAlive) => {}
+            Some(Awaited::Mark) => {
+                self.pace.note_answer(transport.now());
+                self.start_round();
+            }
             Some(Awaited::Caller(ticket, named)) => {
                 let port = outcome.map(|chosen| named.filter(|&port| port != 0).unwrap_or(chosen));
                 self.events.push_back(Event::Answered(ticket, port));

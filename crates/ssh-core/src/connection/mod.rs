@@ -7,6 +7,7 @@ mod global;
 mod inbox;
 mod kind;
 mod lifecycle;
+mod pace;
 mod request;
 mod session;
 
@@ -22,6 +23,7 @@ pub use data::{Read, Written};
 use global::Global;
 pub use global::GlobalRequest;
 pub use kind::{ChannelKind, Endpoint, Refusal};
+use pace::Pace;
 pub use request::{Control, Exit, Program, Pty, Request, TerminalSize};
 
 use crate::transport::{Arrival, Notice, Role, Step};
@@ -87,6 +89,7 @@ struct State {
     events: VecDeque<Event>,
     global: Global,
     turns: Turns,
+    pace: Pace,
     /// A server may open only the kinds of channel that its client has invited.
     invites_forwarded: bool,
     invites_agent: bool,
@@ -166,9 +169,11 @@ impl State {
             Body::ChannelFailure(it) => self.receive_answer(it.channel(), None),
 
             Body::GlobalRequest(it) => self.receive_global(transport, it.request()),
-            Body::PortChosen(it) => self.receive_global_answer(it.port().try_into().ok()),
-            Body::GlobalSuccess(_) => self.receive_global_answer(Some(0)),
-            Body::GlobalFailure => self.receive_global_answer(None),
+            Body::PortChosen(it) => {
+                self.receive_global_answer(transport, it.port().try_into().ok())
+            }
+            Body::GlobalSuccess(_) => self.receive_global_answer(transport, Some(0)),
+            Body::GlobalFailure => self.receive_global_answer(transport, None),
 
             Body::Ping(ping) => {
                 transport.send(PongBuilder::new(ping.data()));

@@ -23,6 +23,8 @@ pub(super) struct Timers {
     pub(super) is_keepalive_due: bool,
     /// When bytes last moved, unless the buffers were trimmed since.
     pub(super) busy_at: Option<Instant>,
+    /// When channels that were held back should try again.
+    room_at: Option<Instant>,
 }
 
 impl Timers {
@@ -36,6 +38,7 @@ impl Timers {
             unanswered: 0,
             is_keepalive_due: false,
             busy_at: None,
+            room_at: None,
         }
     }
 
@@ -68,6 +71,7 @@ impl Transport {
             self.stalled_at(),
             self.keepalive_at(),
             self.trim_at(),
+            self.timers.room_at,
         ];
         all.into_iter().flatten().min().filter(|_| self.failure.is_none())
     }
@@ -93,6 +97,9 @@ impl Transport {
             self.timers.unanswered = self.timers.unanswered.saturating_add(1);
             (self.timers.silent_since, self.timers.is_keepalive_due) = (now, true);
         }
+        if has_passed(self.timers.room_at) {
+            (self.timers.room_at, self.has_new_room) = (None, true);
+        }
         if has_passed(self.trim_at()) {
             self.timers.busy_at = None;
             self.sender.trim();
@@ -108,6 +115,15 @@ impl Transport {
     /// Changes [`Config::rekey_bytes`](crate::Config::rekey_bytes) and the interval.
     pub fn set_rekey_limit(&mut self, bytes: u64, interval: Option<Duration>) {
         (self.config.rekey_bytes, self.config.rekey_interval) = (bytes, interval);
+    }
+
+    /// The time that the caller gave last.
+    pub(crate) fn now(&self) -> Instant {
+        self.timers.now
+    }
+
+    pub(crate) fn make_room_at(&mut self, time: Instant) {
+        self.timers.room_at = Some(time);
     }
 
     pub(crate) fn take_keepalive(&mut self) -> bool {

@@ -9,6 +9,7 @@ mod link;
 mod login;
 mod memory;
 mod negotiation;
+mod pacing;
 mod payload;
 mod rekeying;
 mod requests;
