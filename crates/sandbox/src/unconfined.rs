@@ -34,18 +34,18 @@ impl Unconfined {
         let (start, size) = (self.memory.as_ptr().align_offset(CACHE_LINE), self.memory.len());
         let slot = &mut self.memory[start..][..size - CACHE_LINE];
 
-        if !self.guard.sees(frame) {
+        if !self.guard.sees(&frame) {
             return Outcome::Pass;
         }
         let mut ticket = Ticket::default();
-        self.guard.show(frame, slot, &mut ticket);
+        self.guard.show(&frame, slot, &mut ticket);
 
         if code(slot) == Verdict::Drop {
             return Outcome::Drop;
         }
 
         self.edited.clear();
-        match self.guard.commit(&ticket, frame, slot, &mut self.edited) {
+        match self.guard.commit(&ticket, &frame, slot, &mut self.edited) {
             true => Outcome::Edited(with_bytes(&frame, &self.edited)),
             false => Outcome::Pass,
         }

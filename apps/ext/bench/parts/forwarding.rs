@@ -1,6 +1,5 @@
 //! The applications in a forwarder on veth.
 
-use std::ops::Range;
 use std::time::Duration;
 
 use wireloom_frame::Frame;
@@ -8,6 +7,7 @@ use wireloom_io::live::{Bridge, Deferred};
 use wireloom_sandbox::Extension;
 
 use super::applications::{self, check_running, leaving};
+use super::batch::Batch;
 use super::links::{Forwarder, Links, pass_all};
 use super::sys::Native;
 use super::timing::{Samples, heading, judge, row};
@@ -69,40 +69,43 @@ fn forward_natively(native: &mut Native, bridge: &mut Bridge) -> Result<usize> {
     Ok(count)
 }
 
-/// Copies frames into a batch for the sandbox, as `wireloom-ext run` does.
+/// Gathers frames for the sandbox with the code of `wireloom-ext run`.
 struct Batcher {
     extension: Extension,
-    bytes: Vec<u8>,
-    places: Vec<(u16, Range<usize>, Deferred)>,
+    batch: Batch,
+    exits: Vec<Deferred>,
 }
 
 impl Batcher {
     fn new(extension: Extension) -> Self {
-        Self { extension, bytes: Vec::new(), places: Vec::new() }
+        Self { extension, batch: Batch::default(), exits: Vec::new() }
     }
 
     fn forward(&mut self, bridge: &mut Bridge) -> Result<usize> {
-        let Self { extension, bytes, places } = self;
-        bytes.clear();
-        places.clear();
+        let (Self { extension, batch, exits }, mut count) = (self, 0);
+        exits.clear();
 
         bridge.receive(Duration::ZERO, |frame, output| {
-            places.push((
-                frame.link_type,
-                bytes.len()..bytes.len() + frame.bytes.len(),
-                output.defer(),
-            ));
-            bytes.extend_from_slice(frame.bytes);
+            count += 1;
+            exits.push(output.defer());
+            batch.push_or_drain(frame, |frames| {
+                judge_all(extension, frames, |at, bytes| output.resume(exits[at], bytes));
+                exits.clear();
+            });
         })?;
 
-        let frames = places.iter().map(|(link, place, _)| Frame::new(*link, &bytes[place.clone()]));
-        let frames = Vec::from_iter(frames);
-        extension.process(&frames, |index, outcome| {
-            if let Some(bytes) = leaving(frames[index], outcome) {
-                bridge.resume(places[index].2, bytes);
-            }
+        batch.drain(|frames| {
+            judge_all(extension, frames, |at, bytes| bridge.resume(exits[at], bytes))
         });
         bridge.flush();
-        Ok(frames.len())
+        Ok(count)
     }
+}
+
+fn judge_all(extension: &mut Extension, frames: &[Frame<'_>], mut send: impl FnMut(usize, &[u8])) {
+    extension.process(frames, |index, outcome| {
+        if let Some(bytes) = leaving(frames[index], outcome) {
+            send(index, bytes);
+        }
+    });
 }

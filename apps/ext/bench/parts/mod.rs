@@ -2,6 +2,8 @@
 
 mod alone;
 mod applications;
+#[path = "../../src/run/batch.rs"]
+mod batch;
 mod checks;
 mod forwarding;
 mod guards;

@@ -7,8 +7,8 @@ use wireloom_frame::Frame;
 /// As many as the sandbox takes in one call.
 const MAX_FRAMES: usize = 64;
 
-/// A batch of frames that were still to be segmented would otherwise outgrow the cache.
-const MAX_BYTES: usize = 128 << 10;
+/// So that the frames, their slots and their edited copies all stay in the nearest caches.
+const MAX_BYTES: usize = 12 << 10;
 
 #[derive(Default)]
 pub(super) struct Batch {
@@ -21,7 +21,7 @@ pub(super) struct Batch {
 
 impl Batch {
     #[inline]
-    pub(super) fn push(&mut self, frame: Frame<'_>) {
+    fn push(&mut self, frame: Frame<'_>) {
         let mut head = Frame::new(frame.link_type, &[]);
         (head.time, head.wire_len) = (frame.time, frame.wire_len);
         (head.interface, head.checksum_pending) = (frame.interface, frame.checksum_pending);

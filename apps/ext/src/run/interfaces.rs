@@ -111,8 +111,11 @@ fn forward_batch(
 ) -> Result<(), live::Error> {
     exits.clear();
     bridge.receive(TICK, |frame, output| {
-        batch.push(frame);
         exits.push(output.defer());
+        batch.push_or_drain(frame, |frames| {
+            stage.process(frames, |at, frame| output.resume(exits[at], frame.bytes));
+            exits.clear();
+        });
     })?;
 
     batch.drain(|frames| stage.process(frames, |at, frame| bridge.resume(exits[at], frame.bytes)));

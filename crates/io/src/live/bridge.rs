@@ -134,6 +134,13 @@ impl Output<'_> {
         Deferred { arrived_on: self.frame.interface, offload: self.offload }
     }
 
+    /// Internal: as [`Bridge::resume`], for a frame that was deferred earlier in this batch.
+    #[doc(hidden)]
+    #[inline]
+    pub fn resume(&mut self, deferred: Deferred, bytes: &[u8]) {
+        self.exits.push(deferred.arrived_on, bytes, deferred.offload);
+    }
+
     /// Sends a further frame as if it had arrived on its `interface`, so out of the other one.
     ///
     /// It must fit the MTU, or it is counted as unsent. Its checksum may be pending only in TCP or UDP

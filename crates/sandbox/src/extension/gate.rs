@@ -2,7 +2,7 @@
 
 use wireloom_frame::Frame;
 
-use super::outcome::Outcomes;
+use super::outcome::{Outcome, Outcomes};
 use crate::guard::{Guard, Ticket};
 use crate::wasm::{Instance, Run};
 use crate::{Output, Status};
@@ -19,6 +19,7 @@ type Sink = Box<dyn FnMut(Output<'_>) + Send>;
 
 impl Gate {
     /// Fills slots with the frames from `first` on. Returns the first that it has not looked at.
+    #[inline(never)]
     pub(super) fn admit(
         &mut self,
         instance: &mut Instance,
@@ -27,22 +28,30 @@ impl Gate {
         outcomes: &Outcomes,
     ) -> usize {
         let (slots, memory) = (instance.slots(), instance.memory_mut());
-        self.admitted.clear();
+        self.admitted.resize(slots.count.min(batch.len() - first), Default::default());
+        let (places, mut count, mut index) = (&mut self.admitted[..], 0, first);
 
-        for (index, frame) in batch.iter().enumerate().skip(first) {
-            if self.admitted.len() == slots.count {
-                return index;
-            }
+        while let (Some(original), Some(place)) = (batch.get(index), places.get_mut(count)) {
+            // To copy each frame would cost a quarter of the time.
+            let edited;
+            let frame = match outcomes.get(index, original) {
+                Outcome::Pass => Some(original),
+                Outcome::Edited(frame) => {
+                    edited = frame;
+                    Some(&edited)
+                }
+                Outcome::Drop => None,
+            };
 
-            if let Some(frame) = outcomes.current(index, frame)
-                && self.guard.sees(frame)
-            {
-                let place = self.admitted.len();
-                self.admitted.push((index, Ticket::default()));
-                self.guard.show(frame, &mut memory[slots.at(place)], &mut self.admitted[place].1);
+            if let Some(frame) = frame.filter(|frame| self.guard.sees(frame)) {
+                place.0 = index;
+                self.guard.show(frame, &mut memory[slots.at(count)], &mut place.1);
+                count += 1;
             }
+            index += 1;
         }
-        batch.len()
+        self.admitted.truncate(count);
+        index
     }
 
     pub(super) fn pass_up(
@@ -69,6 +78,7 @@ impl Gate {
     }
 
     /// Carries out the verdicts and edits of the packets that the code has finished.
+    #[inline(never)]
     pub(super) fn settle(
         &mut self,
         instance: &Instance,
@@ -93,7 +103,7 @@ impl Gate {
             } else {
                 let slot = &memory[slots.at(place)];
                 let commit =
-                    |frame: Frame<'_>, out: &mut _| self.guard.commit(ticket, frame, slot, out);
+                    |frame: &Frame<'_>, out: &mut _| self.guard.commit(ticket, frame, slot, out);
                 edited += u64::from(outcomes.edit(*index, &batch[*index], commit));
             }
         }

@@ -167,7 +167,7 @@ impl Extension {
         }
 
         for (index, frame) in batch.iter().enumerate().skip(first) {
-            if outcomes.current(index, frame).is_some_and(|frame| self.gate.guard.sees(frame)) {
+            if outcomes.current(index, frame).is_some_and(|frame| self.gate.guard.sees(&frame)) {
                 outcomes.discard(index);
                 self.status.tallies().dropped.add(1);
             }

@@ -71,16 +71,16 @@ impl Outcomes {
         &mut self,
         index: usize,
         original: &Frame<'_>,
-        editor: impl FnOnce(Frame<'_>, &mut Vec<u8>) -> bool,
+        editor: impl FnOnce(&Frame<'_>, &mut Vec<u8>) -> bool,
     ) -> bool {
         let copy = &mut self.copies[index];
         let was_edited = self.edited >> index & 1 == 1;
 
         let frame = if was_edited {
             mem::swap(copy, &mut self.spare);
-            with_bytes(original, &self.spare)
+            &with_bytes(original, &self.spare)
         } else {
-            *original
+            original
         };
         copy.clear();
         let is_edited = editor(frame, copy);

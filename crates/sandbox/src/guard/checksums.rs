@@ -49,7 +49,7 @@ impl Add for Change {
 /// A frame before and after an edit, whose lengths and checksums are still the old ones.
 pub(super) struct Repair<'a> {
     pub(super) ticket: &'a Ticket,
-    pub(super) old: Frame<'a>,
+    pub(super) old: &'a Frame<'a>,
     pub(super) new: &'a mut [u8],
 }
 
@@ -149,7 +149,7 @@ impl Repair<'_> {
 
         let mut detours = Detours::default();
         if transport > start + fixed_len(header) {
-            let layers = survey::layers(self.old).skip_while(|layer| layer.offset() < start);
+            let layers = survey::layers(*self.old).skip_while(|layer| layer.offset() < start);
             layers.take_while(|it| it.offset() < transport).for_each(|it| it.visit(&mut detours));
         }
 
@@ -166,7 +166,7 @@ impl Repair<'_> {
         let inner = shown.map_or(0, |(_, start)| start);
         let mut checksums = [const { None }; MAX_DEPTH];
 
-        let outer = survey::layers(self.old).take_while(|layer| layer.offset() < inner);
+        let outer = survey::layers(*self.old).take_while(|layer| layer.offset() < inner);
         for (layer, found) in outer.zip(&mut checksums) {
             layer.each_checksum(|cover, _| {
                 let covered = cover.start.unwrap_or(0)..cover.end.unwrap_or(layer.bytes().len());

@@ -14,7 +14,7 @@ impl Guard {
     pub(crate) fn commit(
         &self,
         ticket: &Ticket,
-        frame: Frame<'_>,
+        frame: &Frame<'_>,
         slot: &[u8],
         out: &mut Vec<u8>,
     ) -> bool {
@@ -24,7 +24,7 @@ impl Guard {
     fn write_back(
         &self,
         ticket: &Ticket,
-        frame: Frame<'_>,
+        frame: &Frame<'_>,
         slot: &[u8],
         out: &mut Vec<u8>,
     ) -> bool {

@@ -80,7 +80,7 @@ impl Guard {
 
     /// Whether `frame` passes the operator's filter and the user's.
     #[inline]
-    pub(crate) fn sees(&mut self, frame: Frame<'_>) -> bool {
+    pub(crate) fn sees(&mut self, frame: &Frame<'_>) -> bool {
         !self.has_filters || self.passes_filters(frame)
     }
 
@@ -88,15 +88,15 @@ impl Guard {
     ///
     /// The ticket is written where it will be kept. To copy one that has just been stored a field at
     /// a time would stall the processor.
-    #[inline]
-    pub(crate) fn show(&self, frame: Frame<'_>, slot: &mut [u8], kept: &mut Ticket) {
+    #[inline(always)]
+    pub(crate) fn show(&self, frame: &Frame<'_>, slot: &mut [u8], kept: &mut Ticket) {
         let is_plain = plain::recognise(
-            frame,
+            *frame,
             self.tunnels,
             #[inline(always)]
             |ticket| {
                 *kept = ticket;
-                self.fill(&ticket, frame, slot);
+                self.fill(&ticket, *frame, slot);
             },
         );
         if is_plain.is_none() {
@@ -106,13 +106,13 @@ impl Guard {
 
     #[cfg(test)]
     pub(crate) fn admit(&mut self, frame: Frame<'_>, slot: &mut [u8]) -> Option<Ticket> {
-        let mut ticket = self.sees(frame).then(Ticket::default)?;
-        self.show(frame, slot, &mut ticket);
+        let mut ticket = self.sees(&frame).then(Ticket::default)?;
+        self.show(&frame, slot, &mut ticket);
         Some(ticket)
     }
 
     #[inline(never)]
-    fn admit_unusual(&self, frame: Frame<'_>, slot: &mut [u8]) -> Ticket {
+    fn admit_unusual(&self, &frame: &Frame<'_>, slot: &mut [u8]) -> Ticket {
         let ticket = survey::survey(frame, self.tunnels);
         self.fill(&ticket, frame, slot);
         ticket

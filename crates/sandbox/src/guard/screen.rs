@@ -13,7 +13,7 @@ use crate::policy::Access;
 
 impl Guard {
     #[inline(never)]
-    pub(super) fn passes_filters(&mut self, frame: Frame<'_>) -> bool {
+    pub(super) fn passes_filters(&mut self, &frame: &Frame<'_>) -> bool {
         if self.terms.filter().is_some_and(|filter| !filter.matches(frame)) {
             return false;
         }

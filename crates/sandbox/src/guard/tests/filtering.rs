@@ -8,7 +8,7 @@ fn a_frame_must_pass_both_filters() {
     let lines = ["filter = 'src host 192.0.2.71'\n", &fields("locked", &ADDRESSES)];
     let mut bench = Bench::with_filter(&lines, "tcp");
 
-    assert!(bench.guard.sees(ethernet(&frames::tcp(DATA))));
+    assert!(bench.guard.sees(&ethernet(&frames::tcp(DATA))));
     for unseen in [frames::udp(DATA), frames::tcp6(DATA)] {
         assert_eq!(bench.guard.admit(ethernet(&unseen), &mut bench.slot), None);
         assert!(bench.slot.iter().all(|byte| *byte == 0));
@@ -33,7 +33,7 @@ fn a_user_s_filter_means_what_it_says_about_what_is_shown() {
         let mut passed = 0;
 
         for frame in frames::all() {
-            let passes = bench.guard.sees(ethernet(&frame));
+            let passes = bench.guard.sees(&ethernet(&frame));
             assert_eq!(passes, plain.matches(ethernet(&frame)), "{filter}: {frame:02x?}");
             passed += usize::from(passes);
         }
@@ -49,5 +49,5 @@ fn a_user_s_filter_reads_zeros_where_a_frame_misleads_it() {
 
     let mut bench = Bench::with_filter(&[&fields("locked", &ADDRESSES)], "tcp src port 49152");
     assert!(bench.terms.user_filter().unwrap().matches(ethernet(&frame)));
-    assert!(!bench.guard.sees(ethernet(&frame)));
+    assert!(!bench.guard.sees(&ethernet(&frame)));
 }

@@ -66,7 +66,7 @@ impl Bench {
         extension(self);
 
         let mut out = Vec::new();
-        self.guard.commit(&ticket, frame, &self.slot, &mut out).then_some(out)
+        self.guard.commit(&ticket, &frame, &self.slot, &mut out).then_some(out)
     }
 
     fn place(path: &str) -> Range<usize> {
