@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use wireloom_cli::{Failure, printable};
+use wireloom_frame::{Filter, FilterError};
 use wireloom_sandbox::{Parameters, Policy, Terms};
 
 use crate::files;
@@ -24,7 +25,7 @@ pub(crate) struct Args {
     set: Vec<(String, String)>,
 
     /// Show the extension only the packets that also pass this tcpdump filter
-    #[arg(short, long, help_heading = POLICY)]
+    #[arg(short, long, value_parser = filter, help_heading = POLICY)]
     filter: Option<String>,
 
     /// Take such choices from a TOML file; the flags come after it
@@ -60,6 +61,10 @@ impl Args {
         })?;
         Ok(Choice { policy, parameters, terms })
     }
+}
+
+fn filter(text: &str) -> Result<String, FilterError> {
+    text.parse::<Filter>().map(|_| text.to_owned())
 }
 
 fn setting(text: &str) -> Result<(String, String), &'static str> {

@@ -32,6 +32,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use wireloom_cli::{Failure, When, printable};
+use wireloom_frame::Filter;
 use wireloom_io::capture::{Error, ErrorKind, Reader};
 
 use crate::specs::{Choice, Specs};
@@ -76,7 +77,7 @@ pub(crate) struct Arguments {
 
     /// Take only the frames that pass this tcpdump filter: 'host 192.0.2.1 and port 53'
     #[arg(short, long, value_name = "FILTER", conflicts_with = "as")]
-    filter: Option<String>,
+    filter: Option<Filter>,
 
     /// Decode each frame on its own: join no TCP segments, and recall nothing from earlier messages
     #[arg(long, conflicts_with = "as")]
@@ -161,7 +162,7 @@ pub(crate) fn run(arguments: &Arguments, colour: When) -> Result<(), Failure> {
     let path = arguments.path()?;
     let (setup, output) = (Setup::new(arguments, colour)?, &arguments.output);
     let stream = stream::Plan::new(&arguments.stream, &setup)?;
-    let selection = Selection::new(arguments.filter.as_deref(), colour)?;
+    let selection = Selection::new(arguments.filter.clone().unwrap_or_default(), colour);
     let (input, listener) = match (&arguments.hex[..], &arguments.interface[..]) {
         ([], []) => (Input::open(path)?, None),
         ([], names) => Listener::start(names, colour).map(|(input, it)| (input, Some(it)))?,

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use wireloom_cli::{Failure, When};
+use wireloom_cli::When;
 use wireloom_frame::{Filter, Frame};
 
 pub(super) struct Selection {
@@ -13,11 +13,8 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    pub(super) fn new(text: Option<&str>, colour: When) -> Result<Self, Failure> {
-        let filter = text.unwrap_or_default().parse();
-        let filter = filter.map_err(|error| Failure::Usage(format!("--filter: {error}")))?;
-
-        Ok(Self { filter, colour, unfit: HashSet::new() })
+    pub(super) fn new(filter: Filter, colour: When) -> Self {
+        Self { filter, colour, unfit: HashSet::new() }
     }
 
     /// A capture may mix link types, so one that the filter does not apply to is no reason to stop.

@@ -30,7 +30,11 @@ fn the_flags_of_tcpdump_work_and_its_bare_filter_gets_a_hint() {
 #[test]
 fn a_bad_filter_is_wrong_usage() {
     let outcome = wireloom(&["decode", WEB, "--filter", "host example.org"]);
-    assert!(outcome.failure(2).contains("--filter: column 6: `example.org` is not an address"));
+    assert!(
+        outcome
+            .failure(2)
+            .contains("'--filter <FILTER>': column 6: `example.org` is not an address")
+    );
 
     let outcome = wireloom(&["decode", "--as", "udp", "--hex", "00", "--filter", "udp"]);
     assert!(outcome.failure(2).contains("--filter"));
