@@ -19,9 +19,6 @@ use crate::formats::kept_answer::KeptAnswerBuilder;
 use crate::message::Code;
 use crate::name::{is_within, trusted};
 
-/// The bytes of a record's TTL and length, which lie just before its data.
-const TTL_AND_LENGTH: usize = 6;
-
 #[derive(Debug)]
 pub(super) struct Scrubbed {
     /// A `kept_answer`.
@@ -108,12 +105,10 @@ fn write_entry(
     let bytes = builder.with_answers(answers).with_authorities(authorities).to_vec().ok()?;
     let message = Dns::parse(&bytes).ok().filter(|_| bytes.len() <= u16::MAX.into())?;
 
-    let (mut places, mut end, mut least_ttl) = (Vec::new(), 0, u32::MAX);
-    for record in message.answers().chain(message.authorities()) {
-        end += record.as_bytes().len();
-        places.push((end - usize::from(record.length()) - TTL_AND_LENGTH) as u16);
-        least_ttl = least_ttl.min(record.ttl());
-    }
+    let records = || message.answers().chain(message.authorities());
+    let start = bytes.len() - records().map(|record| record.as_bytes().len()).sum::<usize>();
+    let places = Vec::from_iter(records().map(|it| (it.ttl_place().bytes().start - start) as u16));
+    let least_ttl = records().map(|record| record.ttl()).fold(u32::MAX, u32::min);
 
     let is_absent = Code(reply.rcode().0) == Code::NX_DOMAIN && answers.is_empty();
     let topic = if is_absent { question.kind.absence() } else { question.kind.answer() };
@@ -124,7 +119,7 @@ fn write_entry(
         .with_answer_count(message.answer_count())
         .with_authority_count(message.authority_count())
         .with_ttl_places(&places)
-        .with_records(&bytes[bytes.len() - end..])
+        .with_records(&bytes[start..])
         .to_vec()
         .ok()
 }
