@@ -239,11 +239,28 @@ impl<'a> Attempt<'a> {
 
     fn until(&mut self, step: &Pattern, goal: &Pattern, mut at: usize) -> Option<usize> {
         loop {
+            at += self.pass_hopeless(step, goal, at);
             if let Some(end) = self.try_out(goal, at) {
                 return Some(end);
             }
             at = self.take(step, at).filter(|end| *end > at)?;
         }
+    }
+
+    /// How many single bytes `step` takes before a literal `goal` could begin.
+    #[inline]
+    fn pass_hopeless(&mut self, step: &Pattern, goal: &Pattern, at: usize) -> usize {
+        let (Pattern::Run { set, min: 1, max: 1 }, Pattern::Literal { bytes, folds_case: false }) =
+            (step, goal)
+        else {
+            return 0;
+        };
+        let is_hopeless =
+            |byte: &&u8| bytes.first().is_some_and(|it| it != *byte) && set.has(**byte);
+        let count = self.ahead(at).iter().take_while(is_hopeless).count();
+
+        self.steps = self.steps.saturating_sub(2 * count as u32);
+        count
     }
 
     #[inline]
