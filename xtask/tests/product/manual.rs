@@ -133,5 +133,8 @@ fn has_heading(page: &Path, anchor: &str) -> bool {
         let heading = line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
         String::from_iter(heading.chars().filter(is_kept))
     };
-    fs::read_to_string(page).unwrap().lines().any(|it| it.starts_with('#') && slug(it) == anchor)
+    let text = fs::read_to_string(page).unwrap();
+
+    text.lines().any(|it| it.starts_with('#') && slug(it) == anchor)
+        || text.contains(&format!("<a id=\"{anchor}\">"))
 }
