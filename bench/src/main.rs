@@ -48,7 +48,7 @@ Usage: cargo xtask bench NAME [ARGS]
   capture FILE [FRAMES]         Only write the capture that `decode` reads
   dns [WORD…]                   The name server against NSD, Knot and BIND. Needs root.
                                 Words narrow it to
-                                  parts       cpu dnsperf latency load xdp cache
+                                  parts       cpu dnsperf latency load xdp cache profile
                                   contenders  echo wireloom uncached nsd knot bind
                                   workloads   paper million (with a part, paper by default)
                                 `quick` runs one short round; `files` only writes the input

@@ -37,6 +37,12 @@ and bench also micromamba.
 
 Example: cargo xtask bench codec";
 
+/// The name server's profile tells kinds of work apart by their source files.
+const DNS_LINE_TABLES: [&str; 2] = [
+    "--config=profile.release.package.wireloom-dns.debug='line-tables-only'",
+    "--config=profile.release.package.wireloom-dns-core.debug='line-tables-only'",
+];
+
 fn main() -> ExitCode {
     let arguments: Result<Vec<String>, _> =
         env::args_os().skip(1).map(|argument| argument.into_string()).collect();
@@ -120,7 +126,8 @@ fn bench(name: &str, arguments: &[&str]) -> io::Result<()> {
         _ => &[],
     };
     for program in programs {
-        run(cargo().args(["build", "--release", "--package", program]))?;
+        let settings = if name == "dns" { &DNS_LINE_TABLES[..] } else { &[] };
+        run(cargo().args(["build", "--release", "--package", program]).args(settings))?;
     }
 
     let bench = ["run", "--release", "--manifest-path", "bench/Cargo.toml", "--", name];

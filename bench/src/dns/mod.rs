@@ -4,6 +4,7 @@ mod cache;
 mod client;
 pub mod echo;
 mod measure;
+mod profile;
 mod stage;
 mod workload;
 mod xdp;
@@ -31,15 +32,17 @@ enum Part {
     Load,
     Xdp,
     Cache,
+    Profile,
 }
 
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 7] = [
     ("cpu", Part::Cpu),
     ("dnsperf", Part::Dnsperf),
     ("latency", Part::Latency),
     ("load", Part::Load),
     ("xdp", Part::Xdp),
     ("cache", Part::Cache),
+    ("profile", Part::Profile),
 ];
 const WORKLOADS: [(&str, Kind); 2] = [("paper", Kind::Paper), ("million", Kind::Million)];
 
@@ -89,7 +92,8 @@ pub fn compare(plan: &Plan) -> Result {
         let queries = [Part::Cpu, Part::Dnsperf, Part::Latency].into_iter().any(wants);
         let load = kind == Kind::Million && plan.parts.contains(&Part::Load);
         let cache = kind == Kind::Paper && wants(Part::Cache);
-        if !queries && !load && !cache && !wants(Part::Xdp) {
+        let profile = kind == Kind::Paper && wants(Part::Profile);
+        if !queries && !load && !cache && !profile && !wants(Part::Xdp) {
             continue;
         }
 
@@ -103,6 +107,9 @@ pub fn compare(plan: &Plan) -> Result {
         }
         if cache {
             contest.cache()?;
+        }
+        if profile {
+            contest.profile()?;
         }
         if load {
             contest.load()?;
@@ -217,6 +224,13 @@ impl Contest<'_> {
         table.print(&format!("{title}: latency at {rate:.0} queries a second, half of NSD's top"));
         table.print_target("99% µs", Wireloom, &Vec::from_iter(peers), 1.0);
         Ok(())
+    }
+
+    fn profile(&self) -> Result {
+        let servers = [Wireloom, Uncached].map(|it| self.stage.start(it, &self.workload));
+        let servers = servers.into_iter().collect::<Result<Vec<_>>>()?;
+
+        self.rounds(1, 5000).try_for_each(|round| profile::print(round, &servers))
     }
 
     fn load(&self) -> Result {
