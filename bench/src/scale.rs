@@ -48,7 +48,7 @@ pub const JOBS: [(&str, Job); 5] = [
         "zones",
         Job { unit: "names in a zone", usual: 100_000, write: zone, commands: ZONE_COMMANDS },
     ),
-    ("rules", Job { unit: "rules", usual: 25_000, write: rules, commands: RULE_COMMANDS }),
+    ("rules", Job { unit: "rules", usual: 10_000, write: rules, commands: RULE_COMMANDS }),
     (
         "connections",
         Job { unit: "open connections", usual: 50_000, write: crowd, commands: FLOW_COMMANDS },
