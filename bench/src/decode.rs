@@ -29,7 +29,7 @@ const FIELDS: [(&str, &str); 12] = [
     ("dns.questions.name", "dns.qry.name"),
 ];
 
-/// We neither reassemble nor follow connections here, so tshark is spared that work.
+/// The fields need neither reassembly nor an analysis of connections, so tshark is spared that work.
 const TSHARK_OPTIONS: [&str; 4] = [
     "ip.defragment:false",
     "tcp.desegment_tcp_streams:false",
