@@ -19,6 +19,10 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// What may be on its way beyond the estimate, so that the peer is never short of work.
 const SPARE: u64 = 32 << 10;
 
+/// Marks are at most so far apart, unless that would put more than so many on their way.
+const MAX_BURST: u64 = 64 << 10;
+const MAX_MARKS: u64 = 16;
+
 #[derive(Default)]
 pub(super) struct Pace {
     keystroke: Option<(ChannelId, Instant)>,
@@ -63,7 +67,7 @@ impl Pace {
         self.sent += len as u64;
         let marked = self.marks.back().map_or(self.arrived, |newest| newest.sent);
 
-        let is_due = self.sent - marked >= self.limit() / 2;
+        let is_due = self.sent - marked >= self.spacing();
         if is_due {
             self.marks.push_back(Mark { time: now, sent: self.sent, arrived: self.arrived });
         }
@@ -83,6 +87,12 @@ impl Pace {
 
     fn limit(&self) -> u64 {
         self.capacity + SPARE
+    }
+
+    /// The bytes between two marks. An answer lets about as many go at once, and a longer burst
+    /// would be a queue of its own.
+    fn spacing(&self) -> u64 {
+        (self.limit() / 2).min(MAX_BURST).max(self.limit() / MAX_MARKS)
     }
 
     fn typist(&self, now: Instant) -> Option<ChannelId> {
