@@ -15,12 +15,6 @@ memory-safe network programs, built from descriptions of wire formats
  with an IDS, a firewall and a NAT, pipes and tunnels, a sandbox for packet
  extensions, a name server, and an SSH client and server.";
 
-const COPYRIGHT: &str = "\
-Wireloom is licensed under the MIT licence or the Apache License 2.0, as you prefer. Their texts are
-beside this file, in LICENSE-MIT and LICENSE-APACHE. THIRD-PARTY has the notices of the libraries
-that are linked into the programs.
-";
-
 /// Packs `tree`, which holds `usr`, into the folder `into`.
 pub(super) fn pack(tree: &Path, into: &Path) -> io::Result<PathBuf> {
     let architecture = output(Command::new("dpkg").arg("--print-architecture"))?;
@@ -41,7 +35,6 @@ pub(super) fn pack(tree: &Path, into: &Path) -> io::Result<PathBuf> {
     ];
     let control = String::from_iter(control.map(|(key, value)| format!("{key}: {value}\n")));
     write(&tree.join("DEBIAN/control"), control)?;
-    write(&tree.join("usr/share/doc/wireloom/copyright"), COPYRIGHT)?;
     for script in ["postinst", "prerm"] {
         fs::copy(repository().join("dist").join(script), tree.join("DEBIAN").join(script))?;
     }

@@ -19,6 +19,12 @@ use crate::packages::{self, Purpose};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+const COPYRIGHT: &str = "\
+Wireloom is licensed under the MIT licence or the Apache License 2.0, as you prefer. Their texts are
+beside this file, in LICENSE-MIT and LICENSE-APACHE. THIRD-PARTY has the notices of the libraries
+that are linked into the programs.
+";
+
 /// Builds the programs, and packs them into `target/dist`.
 pub(crate) fn build() -> io::Result<()> {
     let target = repository().join("target");
@@ -77,6 +83,7 @@ fn add_documents(folder: &Path) -> io::Result<()> {
     for file in checkout::files(&wanted)? {
         write(&folder.join(&file), fs::read(repository().join(file))?)?;
     }
+    write(&folder.join("copyright"), COPYRIGHT)?;
     write(&folder.join("THIRD-PARTY"), notices::text()?)
 }
 
